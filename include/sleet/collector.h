@@ -1,0 +1,37 @@
+/* A component's link to the engine during one callback. It is borrowed until that callback returns, and is
+ * for that callback's thread alone. */
+#ifndef SLEET_COLLECTOR_H
+#define SLEET_COLLECTOR_H
+
+#include <sleet/option.h>
+
+typedef struct sleet_collector sleet_collector;
+
+/*
+ * Emits one tuple, anchored to the current input, on the default stream. The values and the bytes they point
+ * to remain yours. A bolt that fails the tuple downstream does not fail this call.
+ *
+ * On false, return false from your callback and leave `err` as it is: the values differ from the declared
+ * fields, or the engine has to recover.
+ */
+bool sleet_emit(sleet_collector *out, const sleet_value *values, size_t count, sleet_error *err);
+
+/* The same on a named stream: `stream` is a position in the type's `streams`. */
+bool sleet_emit_to(sleet_collector *out, size_t stream, const sleet_value *values, size_t count,
+                   sleet_error *err);
+
+/* Publishes a record with the next checkpoint; `urgent` starts that checkpoint at once. Fails the tuple as
+ * `too_large` if the broker would not take the record. */
+bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, sleet_str value, bool urgent,
+                   sleet_error *err);
+
+/* The clock, in milliseconds since the epoch. Bolts use no other, so that tests can simulate it. */
+int64_t sleet_now_ms(const sleet_collector *out);
+
+/* The input partition that the current tuple came from. Only tuples of one origin arrive in order. */
+int32_t sleet_origin(const sleet_collector *out);
+
+/* True when there can only ever be one origin, as with a file. */
+bool sleet_single_origin(const sleet_collector *out);
+
+#endif

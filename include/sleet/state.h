@@ -1,0 +1,35 @@
+/* State, timer and archive of the current key, for a bolt whose type sets `state_size`. Changes become
+ * durable together with the bolt's outputs and the input's offsets. They stand even if the tuple then fails.
+ */
+#ifndef SLEET_STATE_H
+#define SLEET_STATE_H
+
+#include <sleet/collector.h>
+
+#define SLEET_NEVER INT64_MAX
+#define SLEET_KEY_BYTES_MAX 1024
+#define SLEET_STATE_BYTES_MAX (1 << 20)
+
+/* The value of the grouping field: a string's bytes, or an integer's digits. */
+sleet_str sleet_key(const sleet_collector *out);
+
+/* At least `state_size` bytes, 8-aligned, all zero for a new key. They are stored as they are, so keep no
+ * pointers there, and raise `state_version` when their layout changes. `size` may be NULL. */
+void *sleet_state(sleet_collector *out, size_t *size);
+
+/* Keeps the contents and zero-fills growth. Earlier pointers to the state or the key become invalid. `size`
+ * is between `state_size` and SLEET_STATE_BYTES_MAX. */
+void *sleet_state_resize(sleet_collector *out, size_t size);
+
+/* Replaces the key's one timer; SLEET_NEVER clears it. It fires once the clock has passed `at_ms` and every
+ * record that the input held at that time has been processed, in all partitions. */
+void sleet_timer_set(sleet_collector *out, int64_t at_ms);
+
+/* The archive holds numbered values per key outside memory, for history that is seldom read again. A get may
+ * cost a round trip to the store. Its `value` is empty when there is none, and is valid until the next
+ * archive call; on false, return false and leave `err` as it is. */
+bool sleet_archive_get(sleet_collector *out, int64_t index, sleet_str *value, sleet_error *err);
+void sleet_archive_put(sleet_collector *out, int64_t index, sleet_str value);
+void sleet_archive_drop(sleet_collector *out, int64_t index);
+
+#endif

@@ -1,0 +1,23 @@
+/* Makes librdkafka clients: Sleet's defaults, then the user's properties, then what correctness fixes. */
+#ifndef SLEET_KAFKA_CLIENT_H
+#define SLEET_KAFKA_CLIENT_H
+
+#include <librdkafka/rdkafka.h>
+
+#include <sleet/config.h>
+
+#include "kafka/settings.h"
+
+/* Both lists end with {0} and may be NULL. The client's log lines and errors go to Sleet's log under `role`,
+ * which must outlive it. The caller may set callbacks, but not the opaque, before sleet_kafka_open. */
+rd_kafka_conf_t *sleet_kafka_conf(const sleet_kafka_settings *settings, rd_kafka_type_t type,
+                                  const char *role, const sleet_pair *defaults, const sleet_pair *fixed,
+                                  sleet_error *err);
+
+/* Takes `conf`, whatever the outcome. A NULL `conf` passes its error on. */
+rd_kafka_t *sleet_kafka_open(rd_kafka_type_t type, rd_kafka_conf_t *conf, sleet_error *err);
+
+/* Checks the properties in a topology's `kafka` section, which may be NULL. */
+bool sleet_kafka_check(const sleet_config *section, sleet_error *err);
+
+#endif

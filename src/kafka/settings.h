@@ -1,0 +1,14 @@
+/* How to reach Kafka, as a topology file gives it. */
+#ifndef SLEET_KAFKA_SETTINGS_H
+#define SLEET_KAFKA_SETTINGS_H
+
+#include <sleet/option.h>
+
+typedef struct sleet_kafka_settings {
+    const char *brokers;
+    sleet_pairs properties; /* librdkafka properties for every client. */
+    sleet_pairs consumer;
+    sleet_pairs producer;
+} sleet_kafka_settings;
+
+#endif
