@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts in ops/. Everything here talks on standard error.
 
-ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/sleet
 
 say() {
