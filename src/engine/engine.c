@@ -1,0 +1,157 @@
+/* The engine's workers and its rounds. */
+#include <stdlib.h>
+
+#include "engine/internal.h"
+
+/* Below this, waking threads costs more than it saves. */
+#define PARALLEL_FROM_BYTES (32 << 10)
+
+static void open_worker(sleet_engine *engine, size_t index)
+{
+    const sleet_graph *graph = engine->graph;
+    worker *self = &engine->workers[index];
+    self->engine = engine;
+    self->index = index;
+    self->mail = sleet_alloc(graph->workers, sizeof *self->mail);
+    self->collectors = sleet_alloc(graph->node_count, sizeof *self->collectors);
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const sleet_node *node = &graph->nodes[i];
+        sleet_collector *collector = &self->collectors[i];
+        collector->worker = self;
+        collector->node = node;
+        collector->node_index = i;
+        collector->self = node->component->open ? node->component->open(node->config) : node->config;
+    }
+}
+
+static void close_worker(worker *self)
+{
+    const sleet_graph *graph = self->engine->graph;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const sleet_component_type *type = graph->nodes[i].component;
+        if (type->open && type->close)
+            type->close(self->collectors[i].self);
+    }
+    for (size_t i = 0; i < graph->workers; i++)
+        sleet_buf_free(&self->mail[i]);
+    sleet_buf_free(&self->scratch);
+    sleet_buf_free(&self->archive_value);
+    free(self->collectors);
+    free(self->mail);
+}
+
+sleet_engine *sleet_engine_new(const sleet_graph *graph, const sleet_engine_options *options,
+                               sleet_error *err)
+{
+    sleet_pool *pool = sleet_pool_new(graph->workers);
+    if (!pool) {
+        sleet_fail(err, SLEET_ERR_FATAL, "cannot start %zu worker threads", graph->workers);
+        return NULL;
+    }
+    sleet_engine *engine = sleet_alloc(1, sizeof *engine);
+    engine->graph = graph;
+    engine->options = *options;
+    engine->pool = pool;
+    engine->many_origins = !options->file_name;
+    plan_build(engine);
+    engine->workers = sleet_alloc(graph->workers, sizeof *engine->workers);
+    for (size_t i = 0; i < graph->workers; i++)
+        open_worker(engine, i);
+    return engine;
+}
+
+void sleet_engine_free(sleet_engine *engine)
+{
+    if (!engine)
+        return;
+    sleet_pool_free(engine->pool);
+    for (size_t i = 0; i < engine->graph->workers; i++)
+        close_worker(&engine->workers[i]);
+    free(engine->workers);
+    plan_free(engine);
+    free(engine);
+}
+
+static void read_inputs(worker *self, size_t from, size_t to)
+{
+    const sleet_input *inputs = self->engine->inputs;
+    for (size_t i = from; i < to && !self->failed; i++) {
+        if (i + 4 < to && inputs[i + 4].record.value.len > 64) {
+            __builtin_prefetch(inputs[i + 4].record.value.data);
+            __builtin_prefetch(inputs[i + 4].record.value.data + 64);
+        }
+        self->failed = !(inputs[i].forwarded ? forward_unpack(self, &inputs[i], &self->error)
+                                             : dispatch_record(self, &inputs[i], &self->error));
+    }
+}
+
+/* Each worker takes one run of the batch, so reading the mail in worker order restores the input's. */
+static void shuffle_phase(void *context, size_t index)
+{
+    sleet_engine *engine = context;
+    size_t workers = engine->graph->workers;
+    worker *self = &engine->workers[index];
+    for (size_t i = 0; i < workers; i++)
+        self->mail[i].len = 0;
+    read_inputs(self, engine->input_count * index / workers, engine->input_count * (index + 1) / workers);
+}
+
+static void keyed_phase(void *context, size_t index)
+{
+    sleet_engine *engine = context;
+    worker *self = &engine->workers[index];
+    for (size_t sender = 0; sender < engine->graph->workers && !self->failed; sender++)
+        self->failed =
+            !dispatch_mail(self, sleet_buf_str(&engine->workers[sender].mail[index]), &self->error);
+}
+
+bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t count, int64_t now_ms,
+                          sleet_error *err)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += inputs[i].record.value.len;
+        engine->many_origins |= inputs[i].record.partition != 0;
+        if (inputs[i].forwarded && !forward_admit(&inputs[i], err))
+            return false;
+    }
+
+    engine->inputs = inputs;
+    engine->input_count = count;
+    engine->now_ms = now_ms;
+    engine->parallel = engine->graph->workers > 1 && bytes >= PARALLEL_FROM_BYTES;
+    if (engine->parallel) {
+        sleet_pool_run(engine->pool, shuffle_phase, engine);
+        sleet_pool_run(engine->pool, keyed_phase, engine);
+    } else {
+        read_inputs(&engine->workers[0], 0, count);
+    }
+
+    bool ok = true;
+    for (worker *each = engine->workers; each < engine->workers + engine->graph->workers; each++) {
+        if (each->failed)
+            *err = each->error;
+        ok &= !each->failed;
+        each->failed = false;
+    }
+    return ok;
+}
+
+sleet_pending sleet_engine_pending(const sleet_engine *engine)
+{
+    sleet_pending total = {0};
+    for (size_t i = 0; i < engine->graph->workers; i++) {
+        const sleet_pending *part = &engine->workers[i].pending;
+        total.output_bytes += part->output_bytes;
+        total.state_bytes += part->state_bytes;
+        total.urgent |= part->urgent;
+        total.forwarded |= part->forwarded;
+    }
+    return total;
+}
+
+void sleet_engine_restart_pending(sleet_engine *engine)
+{
+    for (size_t i = 0; i < engine->graph->workers; i++)
+        engine->workers[i].pending = (sleet_pending){0};
+}

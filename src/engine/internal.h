@@ -1,0 +1,202 @@
+/* The structures that the engine's files share. */
+#ifndef SLEET_ENGINE_INTERNAL_H
+#define SLEET_ENGINE_INTERNAL_H
+
+#include <sleet/local.h>
+
+#include "base/metrics.h"
+#include "engine/engine.h"
+#include "engine/pool.h"
+#include "engine/table.h"
+
+#define REJECT_REASONS_MAX 32
+
+typedef struct node_list {
+    size_t *items;
+    size_t count;
+} node_list;
+
+/* The bolts that group one stream by the same fields. A tuple is hashed and forwarded once for them all. */
+typedef struct route {
+    const sleet_edge *grouping;
+    const sleet_field *fields;
+    size_t field_count;
+    node_list bolts;
+    char *description;
+} route;
+
+/* Where the tuples of one stream go. */
+typedef struct outlet {
+    const sleet_field *fields;
+    size_t field_count;
+    node_list shuffled;
+    node_list routes; /* Positions in the engine's routes. */
+} outlet;
+
+typedef struct node_plan {
+    outlet *outlets;
+    size_t outlet_count;
+    _Atomic size_t key_count;
+} node_plan;
+
+/* What a tuple inherits from the record or timer that caused it. */
+typedef struct flow {
+    sleet_shard *shard;
+    const sleet_record *record; /* NULL for a forwarded tuple or a timer. */
+    int32_t origin;
+    sleet_mark mark;
+    bool rebuilt;
+    bool timed; /* One of the samples behind the latency metrics. */
+    int64_t nested_ns;
+    sleet_str key; /* Behind a fields grouping. */
+    uint64_t hash;
+} flow;
+
+typedef struct worker worker;
+
+/* One component on one worker. */
+struct sleet_collector {
+    worker *worker;
+    const sleet_node *node;
+    size_t node_index;
+    void *self;
+    flow *flow;
+    sleet_table *table;
+    sleet_entry *entry;
+    sleet_counter executed;
+    sleet_counter emitted;
+    sleet_counter failed;
+    sleet_counter timed;
+    sleet_counter timed_ns;
+};
+
+struct worker {
+    sleet_engine *engine;
+    size_t index;
+    sleet_collector *collectors; /* By node. */
+    sleet_buf *mail;             /* By receiving worker. */
+    sleet_buf scratch;
+    sleet_buf archive_value;
+    sleet_pending pending;
+    uint64_t flows;
+    bool failed;
+    sleet_error error;
+    sleet_counter skipped;
+    sleet_counter forwarded;
+    const char *_Atomic reasons[REJECT_REASONS_MAX];
+    sleet_counter rejects[REJECT_REASONS_MAX];
+};
+
+struct sleet_engine {
+    const sleet_graph *graph;
+    sleet_engine_options options;
+    node_plan *plans;
+    route *routes;
+    size_t route_count;
+    worker *workers;
+    sleet_pool *pool;
+    bool many_origins;
+
+    /* The round in progress. */
+    sleet_input *inputs;
+    size_t input_count;
+    int64_t now_ms;
+    bool parallel;
+};
+
+/* One worker's part of a shard. */
+typedef struct lane {
+    sleet_table *tables; /* By node. */
+    sleet_buf outputs;
+    sleet_table archive;        /* Read or written since the last save. */
+    sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */
+} lane;
+
+/* Forwarding between a shard and one other. */
+typedef struct peer {
+    sleet_mark sent;
+    sleet_mark applied;
+    bool gap_expected;
+    sleet_buf bundle;
+} peer;
+
+/* The stored list of change blobs; see snapshot.c. */
+typedef struct blob_log {
+    uint64_t first;
+    uint64_t next;
+    size_t bytes;
+    uint8_t generation;
+    uint64_t generation_first;
+    size_t generation_bytes;
+    size_t generation_keys;
+    uint64_t loaded_next;
+} blob_log;
+
+/* A place in a walk over every key of a shard. */
+typedef struct key_cursor {
+    size_t table; /* lane * node_count + node */
+    uint32_t index;
+} key_cursor;
+
+struct sleet_shard {
+    sleet_engine *engine;
+    int32_t number;
+    lane *lanes;
+    peer *peers;
+    size_t peer_count;
+    bool gap_expected; /* By peers that are added later. */
+    blob_log log;
+    key_cursor copy_at;
+    key_cursor sweep_at;
+};
+
+static inline size_t worker_of_hash(const sleet_engine *engine, uint64_t hash)
+{
+    return (size_t)(((hash >> 32) * engine->graph->workers) >> 32);
+}
+
+/* The one worker that writes a shard's bundles, which keeps them in order. */
+static inline size_t worker_of_bundles(const sleet_shard *shard)
+{
+    return (size_t)shard->number % shard->engine->graph->workers;
+}
+
+static inline size_t table_count(const sleet_shard *shard)
+{
+    return shard->engine->graph->workers * shard->engine->graph->node_count;
+}
+
+static inline sleet_table *table_at(const sleet_shard *shard, size_t position)
+{
+    size_t nodes = shard->engine->graph->node_count;
+    return &shard->lanes[position / nodes].tables[position % nodes];
+}
+
+/* plan.c */
+void plan_build(sleet_engine *engine);
+void plan_free(sleet_engine *engine);
+
+/* dispatch.c: all return false only for faults that end the round. */
+flow flow_start(worker *self, const sleet_input *input);
+bool dispatch_record(worker *self, const sleet_input *input, sleet_error *err);
+bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home, const sleet_value *values,
+                      sleet_error *err);
+bool dispatch_mail(worker *self, sleet_str mail, sleet_error *err);
+
+/* publish.c */
+void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
+                    sleet_header *headers, size_t header_count);
+bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, const sleet_error *why);
+
+/* forward.c */
+peer *forward_peer(sleet_shard *shard, size_t number);
+bool forward_tuple(worker *self, const flow *flow, size_t route_index, int32_t home,
+                   const sleet_value *values, sleet_error *err);
+void forward_close_bundles(sleet_shard *shard);
+bool forward_admit(sleet_input *input, sleet_error *err);
+bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err);
+
+/* archive.c */
+void archive_save(lane *lane, sleet_buf *changes);
+
+#endif

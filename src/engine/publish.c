@@ -1,0 +1,107 @@
+/* Puts outputs and rejects in the outbox. Sizes are checked here, as an output that the broker refuses would
+ * block its shard once it is durable. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include <sleet/json.h>
+
+#include "engine/internal.h"
+#include "engine/outbox.h"
+
+/* More than a reject's headers can take. */
+#define HEADER_ROOM 2048
+
+/* `headers` has room for one more. */
+void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
+                    sleet_header *headers, size_t header_count)
+{
+    if (flow->rebuilt)
+        headers[header_count++] = (sleet_header){sleet_str_of("sleet-rebuilt"), sleet_str_of("true")};
+    sleet_buf *outputs = &flow->shard->lanes[self->index].outputs;
+    size_t before = outputs->len;
+    sleet_outbox_add(outputs, topic, -1, key, value, headers, header_count);
+    self->pending.output_bytes += outputs->len - before;
+}
+
+static size_t payload_room(const sleet_engine *engine)
+{
+    size_t limit = engine->options.max_output_bytes;
+    return limit > HEADER_ROOM ? limit - HEADER_ROOM : 0;
+}
+
+bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, sleet_str value, bool urgent,
+                   sleet_error *err)
+{
+    const sleet_engine *engine = out->worker->engine;
+    if (topic >= engine->graph->output_topic_count)
+        return sleet_fail(err, SLEET_ERR_FATAL, "%s published to an undeclared topic", out->node->id);
+    if (key.len + value.len > payload_room(engine))
+        return sleet_reject(err, "too_large", "an output of %zu bytes is too large for topic %s",
+                            key.len + value.len, engine->graph->output_topics[topic]);
+    sleet_header headers[1];
+    publish_output(out->worker, out->flow, topic, key, value, headers, 0);
+    sleet_count(&out->emitted, 1);
+    out->worker->pending.urgent |= urgent;
+    return true;
+}
+
+static void count_reject(worker *self, const char *reason)
+{
+    size_t at = 0;
+    while (at + 1 < REJECT_REASONS_MAX && self->reasons[at] && strcmp(self->reasons[at], reason) != 0)
+        at++;
+    if (!self->reasons[at])
+        self->reasons[at] = at + 1 < REJECT_REASONS_MAX ? reason : "other";
+    sleet_count(&self->rejects[at], 1);
+}
+
+static void describe_source(const sleet_engine *engine, const flow *flow, sleet_buf *text)
+{
+    const char *file_name = engine->options.file_name;
+    sleet_str name = sleet_str_of(file_name ? file_name : engine->graph->input_topic);
+    size_t skipped = name.len > HEADER_ROOM / 4 ? name.len - HEADER_ROOM / 4 : 0;
+    sleet_buf_append(text, name.data + skipped, name.len - skipped);
+    if (flow->origin < 0)
+        return;
+    if (!file_name) {
+        sleet_buf_append_text(text, ":");
+        sleet_json_write_i64(text, flow->origin);
+    }
+    sleet_buf_append_text(text, ":");
+    sleet_json_write_i64(text, (int64_t)flow->mark.offset);
+}
+
+/* Returns false, and publishes nothing, if `why` is a fault of more than this tuple. */
+bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, const sleet_error *why)
+{
+    if (why->kind != SLEET_ERR_INPUT)
+        return false;
+    count_reject(self, why->reason);
+
+    sleet_buf *scratch = &self->scratch;
+    scratch->len = 0;
+    describe_source(self->engine, flow, scratch);
+    size_t source_len = scratch->len;
+    if (!flow->record && tuple)
+        sleet_json_write_tuple(scratch, tuple);
+    sleet_str key = flow->record ? flow->record->key : flow->key;
+    sleet_str value = flow->record ? flow->record->value
+                                   : (sleet_str){scratch->data + source_len, scratch->len - source_len};
+
+    sleet_header headers[5] = {
+        {sleet_str_of("sleet-reason"), sleet_str_of(why->reason)},
+        {sleet_str_of("sleet-detail"), sleet_str_of(why->message)},
+        {sleet_str_of("sleet-source"), {scratch->data, source_len}},
+    };
+    size_t header_count = 3;
+    size_t room = payload_room(self->engine);
+    char size_text[24];
+    if (key.len + value.len > room) {
+        snprintf(size_text, sizeof size_text, "%zu", value.len);
+        headers[header_count++] = (sleet_header){sleet_str_of("sleet-truncated"), sleet_str_of(size_text)};
+        key.len = key.len < room / 2 ? key.len : room / 2;
+        value.len = value.len < room - key.len ? value.len : room - key.len;
+    }
+    publish_output(self, flow, self->engine->graph->rejects_topic, key, value, headers, header_count);
+    return true;
+}
