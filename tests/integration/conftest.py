@@ -1,3 +1,6 @@
+import select
+import socket
+
 import pytest
 
 from harness.deployment import Deployment
@@ -30,6 +33,27 @@ def deployment(stack, tmp_path, binary):
     with Deployment(stack, tmp_path / "deployment", binary) as deployment:
         yield deployment
     show_logs(deployment)
+
+
+@pytest.fixture
+def outside_calls(sleet):
+    """Points every server and account at one listener. Call it to learn whether anything connected."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        sleet.env |= {
+            "SLEET_BROKERS": address,
+            "SLEET_REDIS_URL": f"redis://{address}",
+            "SENDGRID_BASE_URL": f"http://{address}",
+            "SENDGRID_API_KEY": "key",
+            "SLEET_EMAIL_FROM": "sleet@example.com",
+            "SLEET_EMAIL_TO": "duty@example.com",
+            "TWILIO_BASE_URL": f"http://{address}",
+            "TWILIO_ACCOUNT_SID": "AC" + "0" * 32,
+            "TWILIO_AUTH_TOKEN": "token",
+            "SLEET_SMS_FROM": "+15550100",
+            "SLEET_SMS_TO": "+15550101",
+        }
+        yield lambda: bool(select.select([listener], [], [], 0)[0])
 
 
 def show_logs(sleet):
