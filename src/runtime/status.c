@@ -1,0 +1,85 @@
+/* What main shows to other threads, and readiness and metrics as read from that. */
+#include <stdio.h>
+
+#include "runtime/internal.h"
+
+void status_set_not_ready(sleet_runtime *runtime, const char *reason)
+{
+    pthread_mutex_lock(&runtime->board.lock);
+    snprintf(runtime->board.not_ready, sizeof runtime->board.not_ready, "%s", reason);
+    pthread_mutex_unlock(&runtime->board.lock);
+}
+
+/* Only between jobs. Positions are those of the last checkpoint, so lag counts what is not yet committed. */
+void status_post(sleet_runtime *runtime)
+{
+    board *board = &runtime->board;
+    size_t count = runtime->phase == PHASE_RUNNING ? runtime->shard_count : 0;
+    int64_t next_timer_ms = SLEET_NEVER;
+    for (size_t i = 0; i < count; i++) {
+        int64_t timer = sleet_shard_next_timer(runtime->shards[i].memory);
+        next_timer_ms = timer < next_timer_ms ? timer : next_timer_ms;
+    }
+
+    pthread_mutex_lock(&board->lock);
+    board->next_timer_ms = next_timer_ms;
+    board->shards = sleet_realloc(board->shards, count, sizeof *board->shards);
+    board->shard_count = count;
+    for (size_t i = 0; i < count; i++)
+        board->shards[i] = (shard_status){runtime->shards[i].number, runtime->shards[i].saved_position};
+    if (runtime->options.until_end || next_timer_ms <= wall_ms(runtime) || !board->input_ends) {
+        board->prober_poked = true;
+        pthread_cond_signal(&board->prober_wake);
+    }
+    pthread_mutex_unlock(&board->lock);
+}
+
+bool sleet_runtime_ready(sleet_runtime *runtime, sleet_buf *reason)
+{
+    pthread_mutex_lock(&runtime->board.lock);
+    bool ready = runtime->board.not_ready[0] == '\0';
+    sleet_buf_append_text(reason, runtime->board.not_ready);
+    pthread_mutex_unlock(&runtime->board.lock);
+    return ready;
+}
+
+static void write_lag(const board *board, sleet_buf *page)
+{
+    sleet_metric_family(page, "sleet_lag_records", "gauge", "Input records not yet in a checkpoint.");
+    for (size_t i = 0; i < board->shard_count; i++) {
+        const shard_status *shard = &board->shards[i];
+        if (shard->number >= board->input_end_count)
+            continue;
+        int64_t lag = board->input_ends[shard->number].offset - shard->position;
+        char label[16];
+        snprintf(label, sizeof label, "%d", shard->number);
+        sleet_metric_sample(page, "sleet_lag_records", "shard", label, lag > 0 ? (double)lag : 0);
+    }
+}
+
+void sleet_runtime_metrics(sleet_runtime *runtime, sleet_buf *page)
+{
+    board *board = &runtime->board;
+    pthread_mutex_lock(&board->lock);
+    bool started = board->started;
+    sleet_metric(page, "sleet_ready", "gauge", "1 while /readyz answers 200.", board->not_ready[0] == '\0');
+    sleet_metric(page, "sleet_shards_owned", "gauge", "Shards in service here.", (double)board->shard_count);
+    bool standby = board->shard_count == 0 && board->not_ready[0] == '\0';
+    sleet_metric(page, "sleet_checkpoint_age_seconds", "gauge", "Since the last checkpoint; 0 on a standby.",
+                 standby ? 0 : (double)(steady_ms(runtime) - board->committed_steady_ms) / 1000);
+    write_lag(board, page);
+    pthread_mutex_unlock(&board->lock);
+
+    sleet_metric(page, "sleet_records_read_total", "counter", "Input records read, again after a recovery.",
+                 (double)runtime->records_read);
+    sleet_metric(page, "sleet_records_lost_total", "counter", "Offsets deleted before they were read.",
+                 (double)runtime->records_lost);
+    sleet_metric(page, "sleet_checkpoints_total", "counter", "Checkpoints committed.",
+                 (double)runtime->checkpoints);
+    sleet_metric(page, "sleet_recoveries_total", "counter", "Times the shards were brought into service.",
+                 (double)runtime->recoveries);
+    sleet_metric(page, "sleet_rebuilds_total", "counter", "Times a shard's state was found lost in Redis.",
+                 (double)runtime->rebuilds);
+    if (started)
+        sleet_engine_metrics(runtime->engine, page);
+}
