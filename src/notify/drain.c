@@ -1,0 +1,180 @@
+#include "notify/drain.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "notify/deadline.h"
+
+/* Longer than a group takes to get over a killed member. */
+#define PATIENCE_MS 15000
+#define REQUEST_MS 1000
+#define LOOK_EVERY_MS 20
+
+struct watch {
+    const sleet_channel *channel;
+    const sleet_feed_source *source;
+    rd_kafka_t *client;                    /* Never joins the group. */
+    rd_kafka_topic_partition_list_t *ends; /* Of the partitions that hold records. NULL until known. */
+    int64_t progress;
+    int64_t give_up_ms;
+    bool over;
+};
+
+static rd_kafka_t *open_client(const sleet_feed_source *source, sleet_error *err)
+{
+    /* The stable end can lag behind a transaction that was committed a moment ago. */
+    const sleet_pair fixed[] = {
+        {"group.id", source->group},
+        {"isolation.level", "read_uncommitted"},
+        {"enable.auto.commit", "false"},
+        {"allow.auto.create.topics", "false"},
+        {0},
+    };
+    return sleet_kafka_open(RD_KAFKA_CONSUMER,
+                            sleet_kafka_conf(source->kafka, RD_KAFKA_CONSUMER, "notifier", NULL, fixed, err),
+                            err);
+}
+
+/* 0 for a topic that does not exist; -1 if Kafka did not say. */
+static int count_partitions(const struct watch *watch)
+{
+    rd_kafka_topic_t *topic = rd_kafka_topic_new(watch->client, watch->source->topic, NULL);
+    if (!topic)
+        return -1;
+    const rd_kafka_metadata_t *metadata = NULL;
+    int count = -1;
+    if (!rd_kafka_metadata(watch->client, 0, topic, &metadata, REQUEST_MS)) {
+        if (metadata->topic_cnt == 1 &&
+            (!metadata->topics->err || metadata->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART))
+            count = metadata->topics->partition_cnt;
+        rd_kafka_metadata_destroy(metadata);
+    }
+    rd_kafka_topic_destroy(topic);
+    return count;
+}
+
+/* Replaces RD_KAFKA_OFFSET_BEGINNING or _END with the real offsets. */
+static bool resolve(const struct watch *watch, rd_kafka_topic_partition_list_t *offsets)
+{
+    bool resolved = offsets->cnt == 0 || !rd_kafka_offsets_for_times(watch->client, offsets, REQUEST_MS);
+    for (int i = 0; i < offsets->cnt; i++)
+        resolved = resolved && !offsets->elems[i].err && offsets->elems[i].offset >= 0;
+    return resolved;
+}
+
+static rd_kafka_topic_partition_list_t *find_ends(const struct watch *watch)
+{
+    int count = count_partitions(watch);
+    if (count < 0)
+        return NULL;
+    const char *topic = watch->source->topic;
+    rd_kafka_topic_partition_list_t *starts = rd_kafka_topic_partition_list_new(count);
+    rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(count);
+    for (int partition = 0; partition < count; partition++) {
+        rd_kafka_topic_partition_list_add(starts, topic, partition)->offset = RD_KAFKA_OFFSET_BEGINNING;
+        rd_kafka_topic_partition_list_add(ends, topic, partition)->offset = RD_KAFKA_OFFSET_END;
+    }
+    if (resolve(watch, ends) && resolve(watch, starts)) {
+        for (int i = count - 1; i >= 0; i--)
+            if (starts->elems[i].offset >= ends->elems[i].offset)
+                rd_kafka_topic_partition_list_del_by_idx(ends, i);
+    } else {
+        rd_kafka_topic_partition_list_destroy(ends);
+        ends = NULL;
+    }
+    rd_kafka_topic_partition_list_destroy(starts);
+    return ends;
+}
+
+/* Commits stand still behind one slow message, so what this replica settles is progress too. */
+static void note_progress(struct watch *watch, int64_t committed_sum)
+{
+    int64_t progress = committed_sum + (int64_t)(sleet_channel_read(watch->channel, SLEET_FIGURE_SENT) +
+                                                 sleet_channel_read(watch->channel, SLEET_FIGURE_REFUSED) +
+                                                 sleet_channel_read(watch->channel, SLEET_FIGURE_SKIPPED));
+    if (progress != watch->progress)
+        watch->give_up_ms = sleet_steady_ms() + PATIENCE_MS;
+    watch->progress = progress;
+}
+
+static bool caught_up(struct watch *watch)
+{
+    rd_kafka_poll(watch->client, 0);
+    if (!watch->ends)
+        watch->ends = find_ends(watch);
+    if (!watch->ends)
+        return false;
+    if (watch->ends->cnt == 0)
+        return true;
+
+    rd_kafka_topic_partition_list_t *committed = rd_kafka_topic_partition_list_copy(watch->ends);
+    bool done = !rd_kafka_committed(watch->client, committed, REQUEST_MS);
+    if (done) {
+        int64_t sum = 0;
+        for (int i = 0; i < committed->cnt; i++) {
+            int64_t offset = committed->elems[i].err ? RD_KAFKA_OFFSET_INVALID : committed->elems[i].offset;
+            done = done && offset >= watch->ends->elems[i].offset;
+            sum += offset > 0 ? offset : 0;
+        }
+        note_progress(watch, sum);
+    }
+    rd_kafka_topic_partition_list_destroy(committed);
+    return done;
+}
+
+static bool is_over(struct watch *watch)
+{
+    if (caught_up(watch))
+        return true;
+    if (sleet_steady_ms() < watch->give_up_ms)
+        return false;
+    sleet_log(
+        SLEET_LOG_WARN,
+        "channel %s: no progress for %d s, so not waiting for it; unsent alerts stay in %s for the next run",
+        watch->source->channel, PATIENCE_MS / 1000, watch->source->topic);
+    return true;
+}
+
+static struct watch open_watch(const sleet_channel *channel)
+{
+    sleet_error err;
+    const sleet_feed_source *source = sleet_channel_source(channel);
+    rd_kafka_t *client = open_client(source, &err);
+    if (!client)
+        sleet_log(SLEET_LOG_WARN, "channel %s: cannot wait for it: %s", source->channel, err.message);
+    return (struct watch){
+        .channel = channel,
+        .source = source,
+        .client = client,
+        .give_up_ms = sleet_steady_ms() + PATIENCE_MS,
+        .over = !client,
+    };
+}
+
+void sleet_drain_channels(sleet_channel *const *channels, size_t count, const _Atomic bool *stop)
+{
+    struct watch *watches = sleet_alloc(count, sizeof *watches);
+    for (size_t i = 0; i < count; i++)
+        watches[i] = open_watch(channels[i]);
+
+    for (bool waiting = true; waiting && !*stop;) {
+        waiting = false;
+        for (size_t i = 0; i < count && !*stop; i++) {
+            watches[i].over = watches[i].over || is_over(&watches[i]);
+            waiting = waiting || !watches[i].over;
+        }
+        if (waiting)
+            poll(NULL, 0, LOOK_EVERY_MS);
+    }
+
+    int64_t deadline_ms = sleet_steady_ms() + REQUEST_MS;
+    for (size_t i = 0; i < count; i++) {
+        if (watches[i].ends)
+            rd_kafka_topic_partition_list_destroy(watches[i].ends);
+        if (watches[i].client)
+            sleet_close_consumer_by(watches[i].client, deadline_ms);
+    }
+    free(watches);
+}

@@ -1,0 +1,157 @@
+#include "notify/notifier.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/metrics.h"
+#include "notify/drain.h"
+#include "notify/settings.h"
+
+#define CHANNELS_MAX 32
+
+struct sleet_notifier {
+    const char *topic;
+    sleet_channel_settings *settings[CHANNELS_MAX]; /* Of every entry. */
+    size_t settings_count;
+    sleet_channel *channels[CHANNELS_MAX]; /* Those that are on. */
+    size_t channel_count;
+};
+
+static const sleet_option options[] = {
+    {.name = "topic",
+     .type = SLEET_OPTION_STRING,
+     .required = true,
+     .offset = offsetof(sleet_notifier, topic),
+     .help = "The topic of alert records."},
+    {0},
+};
+
+static const struct {
+    const char *name;
+    const char *type;
+    const char *help;
+} families[SLEET_FIGURE_COUNT] = {
+    [SLEET_FIGURE_SENT] = {"sleet_notifications_sent_total", "counter",
+                           "Messages that the service accepted."},
+    [SLEET_FIGURE_RETRIES] = {"sleet_notifications_retries_total", "counter",
+                              "Requests that failed and will be repeated."},
+    [SLEET_FIGURE_REFUSED] = {"sleet_notifications_refused_total", "counter",
+                              "Messages that the service refused for good."},
+    [SLEET_FIGURE_SKIPPED] = {"sleet_notifications_skipped_total", "counter",
+                              "Messages left out as sent before, or for a rebuilt alert or a tombstone."},
+    [SLEET_FIGURE_UNREADABLE] = {"sleet_notifications_unreadable_total", "counter",
+                                 "Records that were not alerts."},
+    [SLEET_FIGURE_PENDING] = {"sleet_notifications_pending", "gauge", "Messages queued or in flight."},
+    [SLEET_FIGURE_MISCONFIGURED] = {"sleet_notifications_misconfigured", "gauge",
+                                    "1 while the service refuses the credentials, the sender or the URL."},
+};
+
+static bool add_channel(sleet_notifier *notifier, const sleet_topology *topology, const sleet_config *entry,
+                        sleet_error *err)
+{
+    if (notifier->settings_count == CHANNELS_MAX)
+        return sleet_config_fail(entry, err, "there are more than %d channels", CHANNELS_MAX);
+    sleet_channel_settings *settings = sleet_channel_settings_read(entry, err);
+    if (!settings)
+        return false;
+    size_t earlier = notifier->settings_count++;
+    notifier->settings[earlier] = settings;
+    for (size_t i = 0; i < earlier; i++)
+        if (strcmp(notifier->settings[i]->id, settings->id) == 0)
+            return sleet_config_fail(entry, err, "two channels have the id '%s'", settings->id);
+    if (settings->secret)
+        notifier->channels[notifier->channel_count++] =
+            sleet_channel_new(topology, notifier->topic, settings);
+    return true;
+}
+
+static bool read_section(sleet_notifier *notifier, const sleet_topology *topology, sleet_error *err)
+{
+    static const char *const other_keys[] = {"channels", NULL};
+    const sleet_config *section = sleet_config_get(topology->file, "notify");
+    if (!section)
+        return true;
+    if (!sleet_config_expect(section, SLEET_CONFIG_MAP, err) ||
+        !sleet_config_apply(section, options, other_keys, notifier, err))
+        return false;
+
+    const sleet_config *list = sleet_config_get(section, "channels");
+    if (!list)
+        return true;
+    bool valid = sleet_config_expect(list, SLEET_CONFIG_LIST, err);
+    for (size_t i = 0; valid && i < list->count; i++)
+        valid = add_channel(notifier, topology, &list->items[i], err);
+    return valid;
+}
+
+sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *err)
+{
+    sleet_notifier *notifier = sleet_alloc(1, sizeof *notifier);
+    if (read_section(notifier, topology, err))
+        return notifier;
+    sleet_notifier_free(notifier);
+    return NULL;
+}
+
+bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err)
+{
+    for (size_t i = 0; i < notifier->settings_count; i++) {
+        const sleet_channel_settings *settings = notifier->settings[i];
+        if (!settings->secret)
+            sleet_log(SLEET_LOG_INFO, "channel %s is off: it has no %s", settings->id,
+                      settings->service->secret_option);
+    }
+    for (size_t i = 0; i < notifier->channel_count; i++)
+        if (!sleet_channel_start(notifier->channels[i], err))
+            return sleet_error_prefix(err, "channel %s",
+                                      sleet_channel_source(notifier->channels[i])->channel);
+    return true;
+}
+
+void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop)
+{
+    if (notifier->channel_count)
+        sleet_drain_channels(notifier->channels, notifier->channel_count, stop);
+}
+
+void sleet_notifier_metrics(sleet_notifier *notifier, sleet_buf *page)
+{
+    if (!notifier->channel_count)
+        return;
+    for (sleet_channel_figure figure = 0; figure < SLEET_FIGURE_COUNT; figure++) {
+        sleet_metric_family(page, families[figure].name, families[figure].type, families[figure].help);
+        for (size_t i = 0; i < notifier->channel_count; i++) {
+            const sleet_channel *channel = notifier->channels[i];
+            sleet_metric_sample(page, families[figure].name, "channel",
+                                sleet_channel_source(channel)->channel,
+                                (double)sleet_channel_read(channel, figure));
+        }
+    }
+}
+
+void sleet_notifier_free(sleet_notifier *notifier)
+{
+    if (!notifier)
+        return;
+    for (size_t i = 0; i < notifier->channel_count; i++)
+        sleet_channel_stop(notifier->channels[i]);
+    for (size_t i = 0; i < notifier->channel_count; i++)
+        sleet_channel_free(notifier->channels[i]);
+    for (size_t i = 0; i < notifier->settings_count; i++)
+        sleet_channel_settings_free(notifier->settings[i]);
+    free(notifier);
+}
+
+bool sleet_notify_preview(sleet_str alert_json, sleet_buf *lines, sleet_error *err)
+{
+    sleet_json_reader *reader = sleet_alert_reader_new();
+    sleet_alert alert;
+    bool readable = sleet_alert_read(reader, alert_json, &alert, err);
+    for (size_t i = 0; readable && sleet_services[i]; i++) {
+        sleet_buf_printf(lines, "%s: ", sleet_services[i]->medium);
+        sleet_services[i]->summarise(&alert, lines);
+        sleet_buf_append_text(lines, "\n");
+    }
+    sleet_json_reader_free(reader);
+    return readable;
+}
