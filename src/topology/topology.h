@@ -7,6 +7,7 @@
 
 #include "engine/graph.h"
 #include "kafka/settings.h"
+#include "topology/pool.h"
 
 struct sleet_topology {
     const char *name; /* Also the consumer group, and the start of every Redis key. */
@@ -16,11 +17,12 @@ struct sleet_topology {
     size_t max_pending;
     int64_t checkpoint_interval_ms;
 
-    const char *http_address;
+    const char *http_address; /* HOST:PORT, or NULL for none. */
     const char *redis_url;
     sleet_kafka_settings kafka;
 
     sleet_config *file; /* Owns the strings above. Its `notify` section is the notifier's to read. */
+    sleet_pool pool;    /* Owns what the loader adds. */
 };
 
 #endif
