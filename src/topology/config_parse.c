@@ -6,12 +6,12 @@
 #include <sleet/config.h>
 #include <yaml.h>
 
-#include "topology/pool.h"
+#include "topology/arena.h"
 #include "topology/substitute.h"
 
 struct document {
-    sleet_config root; /* First, so that the root leads back to the pool. */
-    sleet_pool pool;
+    sleet_config root; /* First, so that the root leads back to the arena. */
+    sleet_arena arena;
 };
 
 struct reader {
@@ -19,7 +19,7 @@ struct reader {
     yaml_event_t event;
     sleet_str input;
     const char *file;
-    sleet_pool *pool;
+    sleet_arena *arena;
     sleet_buf values;  /* Every value so far, so that one limit covers what variables add. */
     bool after_dollar; /* The last event was an unquoted scalar that ends in `$`. */
     sleet_error *err;
@@ -120,7 +120,7 @@ static bool read_text(struct reader *reader, sleet_config *node)
     size_t start = values->len;
     if (!sleet_substitute(scalar_text(&reader->event).data, values, reader->err))
         return sleet_config_locate(node, reader->err);
-    node->text = sleet_pool_copy(reader->pool, sleet_str_of(sleet_buf_text(values) + start));
+    node->text = sleet_arena_copy(reader->arena, sleet_str_of(sleet_buf_text(values) + start));
     return true;
 }
 
@@ -131,7 +131,7 @@ static bool read_key(struct reader *reader, sleet_config *item)
         return fail_here(reader, "a key must be text, not a list or a mapping");
     if (is_word(&reader->event, "<<"))
         return fail_here(reader, "YAML merges (<<) are not supported: write the keys out");
-    item->name = sleet_pool_copy(reader->pool, scalar_text(&reader->event));
+    item->name = sleet_arena_copy(reader->arena, scalar_text(&reader->event));
     bool has_colon = is_unquoted(&reader->event) && strchr(item->name, ':');
     if (!advance(reader))
         return false;
@@ -162,9 +162,9 @@ static bool check_unique_keys(sleet_config *items, size_t count, sleet_error *er
     return true;
 }
 
-static sleet_pairs collect_pairs(sleet_pool *pool, const sleet_config *map)
+static sleet_pairs collect_pairs(sleet_arena *arena, const sleet_config *map)
 {
-    sleet_pair *pairs = sleet_pool_alloc(pool, map->count, sizeof *pairs);
+    sleet_pair *pairs = sleet_arena_alloc(arena, map->count, sizeof *pairs);
     size_t count = 0;
     for (size_t i = 0; i < map->count; i++) {
         if (map->items[i].text[0])
@@ -198,10 +198,10 @@ static bool read_node(struct reader *reader, sleet_config *node, size_t depth)
         sleet_buf_append(&items, &item, sizeof item);
     }
     node->kind = is_map ? SLEET_CONFIG_MAP : SLEET_CONFIG_LIST;
-    node->items = sleet_pool_copy(reader->pool, sleet_buf_str(&items));
+    node->items = sleet_arena_copy(reader->arena, sleet_buf_str(&items));
     node->count = items.len / sizeof *node->items;
     if (ok && is_map) {
-        node->pairs = collect_pairs(reader->pool, node);
+        node->pairs = collect_pairs(reader->arena, node);
         ok = check_unique_keys((void *)items.data, node->count, reader->err);
     }
     sleet_buf_free(&items);
@@ -243,8 +243,8 @@ sleet_config *sleet_config_parse(const char *file_name, sleet_str text, sleet_er
         return NULL;
     }
     struct document *document = sleet_alloc(1, sizeof *document);
-    struct reader reader = {.input = text, .pool = &document->pool, .err = err};
-    reader.file = sleet_pool_copy(reader.pool, sleet_str_of(file_name));
+    struct reader reader = {.input = text, .arena = &document->arena, .err = err};
+    reader.file = sleet_arena_copy(reader.arena, sleet_str_of(file_name));
 
     bool ok = yaml_parser_initialize(&reader.parser) || fail_syntax(&reader);
     if (ok) {
@@ -291,6 +291,6 @@ void sleet_config_free(sleet_config *root)
 {
     struct document *document = (struct document *)root;
     if (document)
-        sleet_pool_free(&document->pool);
+        sleet_arena_free(&document->arena);
     free(document);
 }

@@ -18,16 +18,16 @@ static bool apply_file(sleet_topology *topology, const sleet_node *node, const s
                                node->config, err);
 }
 
-static void set_pair(sleet_pool *pool, sleet_pairs *pairs, sleet_pair pair)
+static void set_pair(sleet_arena *arena, sleet_pairs *pairs, sleet_pair pair)
 {
-    sleet_pair *items = sleet_pool_alloc(pool, pairs->count + 1, sizeof *items);
+    sleet_pair *items = sleet_arena_alloc(arena, pairs->count + 1, sizeof *items);
     size_t count = 0;
     for (size_t i = 0; i < pairs->count; i++) {
         if (strcmp(pairs->items[i].name, pair.name) != 0)
             items[count++] = pairs->items[i];
     }
-    items[count++] = (sleet_pair){sleet_pool_copy(pool, sleet_str_of(pair.name)),
-                                  sleet_pool_copy(pool, sleet_str_of(pair.value))};
+    items[count++] = (sleet_pair){sleet_arena_copy(arena, sleet_str_of(pair.name)),
+                                  sleet_arena_copy(arena, sleet_str_of(pair.value))};
     *pairs = (sleet_pairs){items, count};
 }
 
@@ -39,7 +39,7 @@ static bool apply_override(sleet_topology *topology, const sleet_override *overr
         for (const sleet_option *option = node->component->options; option && option->name; option++) {
             if (option->type != SLEET_OPTION_PAIRS || strcmp(option->name, override->option) != 0)
                 continue;
-            set_pair(&topology->pool, (void *)((char *)node->config + option->offset), override->pair);
+            set_pair(&topology->arena, (void *)((char *)node->config + option->offset), override->pair);
             taken = true;
         }
     }

@@ -97,9 +97,9 @@ static bool place(sleet_loader *loader, struct drafts *drafts, struct draft *dra
 {
     if (draft->placed)
         return true;
-    sleet_pool *pool = &loader->topology->pool;
+    sleet_arena *arena = &loader->topology->arena;
     sleet_node *node = &draft->node;
-    node->inputs = sleet_pool_alloc(pool, node->input_count, sizeof *node->inputs);
+    node->inputs = sleet_arena_alloc(arena, node->input_count, sizeof *node->inputs);
     for (size_t i = 0; i < node->input_count; i++) {
         const sleet_config *input = &draft->inputs->items[i];
         struct draft *source = find_source(drafts, input, err);
@@ -113,7 +113,7 @@ static bool place(sleet_loader *loader, struct drafts *drafts, struct draft *dra
         node->inputs[i].from = source->position;
     }
     sleet_graph *graph = &loader->topology->graph;
-    node->config = sleet_pool_alloc(pool, 1, node->component->config_size);
+    node->config = sleet_arena_alloc(arena, 1, node->component->config_size);
     draft->needs = NULL;
     draft->placed = true;
     draft->position = graph->node_count++;
@@ -141,7 +141,7 @@ bool sleet_load_nodes(sleet_loader *loader, sleet_error *err)
             return false;
     }
 
-    topology->graph.nodes = sleet_pool_alloc(&topology->pool, drafts.count, sizeof(sleet_node));
+    topology->graph.nodes = sleet_arena_alloc(&topology->arena, drafts.count, sizeof(sleet_node));
     for (size_t i = 0; i < drafts.count; i++) {
         if (!place(loader, &drafts, &drafts.items[i], err))
             return false;

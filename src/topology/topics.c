@@ -36,7 +36,7 @@ static bool check_topic(const sleet_graph *graph, const sleet_config *node, slee
 static const char *own_topic(sleet_topology *topology, const char *suffix)
 {
     char *name = sleet_format("%s%s", topology->name, suffix);
-    const char *kept = sleet_pool_copy(&topology->pool, sleet_str_of(name));
+    const char *kept = sleet_arena_copy(&topology->arena, sleet_str_of(name));
     free(name);
     return kept;
 }

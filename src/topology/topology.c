@@ -43,7 +43,7 @@ void sleet_topology_free(sleet_topology *topology)
             node->component->release(node->config);
     }
     free((void *)topology->graph.output_topics);
-    sleet_pool_free(&topology->pool);
+    sleet_arena_free(&topology->arena);
     sleet_config_free(topology->file);
     free(topology);
 }

@@ -7,7 +7,7 @@
 
 #include "engine/graph.h"
 #include "kafka/settings.h"
-#include "topology/pool.h"
+#include "topology/arena.h"
 
 struct sleet_topology {
     const char *name; /* Also the consumer group, and the start of every Redis key. */
@@ -22,7 +22,7 @@ struct sleet_topology {
     sleet_kafka_settings kafka;
 
     sleet_config *file; /* Owns the strings above. Its `notify` section is the notifier's to read. */
-    sleet_pool pool;    /* Owns what the loader adds. */
+    sleet_arena arena;  /* Owns what the loader adds. */
 };
 
 #endif
