@@ -9,6 +9,8 @@
 #include "topology/arena.h"
 #include "topology/substitute.h"
 
+#define TAG_DIRECTIVES_MAX 64
+
 struct document {
     sleet_config root; /* First, so that the root leads back to the arena. */
     sleet_arena arena;
@@ -18,6 +20,7 @@ struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     sleet_str input;
+    size_t input_used;
     const char *file;
     sleet_arena *arena;
     sleet_buf values;  /* Every value so far, so that one limit covers what variables add. */
@@ -35,19 +38,42 @@ static bool fail_here(const struct reader *reader, const char *message)
     return fail_at(reader, reader->event.start_mark.line + 1, message);
 }
 
+static bool has_too_many_directives(const yaml_parser_t *parser)
+{
+    return parser->tag_directives.top - parser->tag_directives.start > TAG_DIRECTIVES_MAX;
+}
+
+/* libyaml takes quadratic time over %TAG lines before it yields any event, so only its input can stop it. */
+static int supply_input(void *context, unsigned char *buffer, size_t size, size_t *supplied)
+{
+    struct reader *reader = context;
+    size_t left = reader->input.len - reader->input_used;
+    *supplied = left < size ? left : size;
+    if (*supplied)
+        memcpy(buffer, reader->input.data + reader->input_used, *supplied);
+    reader->input_used += *supplied;
+    return !has_too_many_directives(&reader->parser);
+}
+
 static bool fail_syntax(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
     sleet_config place = {.file = reader->file, .line = parser->problem_mark.line + 1};
 
+    if (has_too_many_directives(parser))
+        return fail_at(reader, parser->mark.line + 1, "there are too many %TAG directives");
     if (parser->error == YAML_READER_ERROR) {
         for (size_t i = 0; i < parser->problem_offset && i < reader->input.len; i++)
             place.line += reader->input.data[i] == '\n';
         return sleet_config_fail(&place, reader->err, "not valid text: %s; save the file as UTF-8", problem);
     }
     if (!parser->context)
-        return sleet_config_fail(&place, reader->err, "not valid YAML: %s", problem);
+        return sleet_config_fail(&place, reader->err, "not valid YAML: %s%s", problem,
+                                 strstr(problem, "mapping values")
+                                     ? "; check the indentation, put a plain space after each key's colon, "
+                                       "and quote a value that holds \": \""
+                                     : "");
 
     const char *hint = "";
     if (reader->after_dollar && strstr(parser->context, "flow"))
@@ -248,8 +274,7 @@ sleet_config *sleet_config_parse(const char *file_name, sleet_str text, sleet_er
 
     bool ok = yaml_parser_initialize(&reader.parser) || fail_syntax(&reader);
     if (ok) {
-        yaml_parser_set_input_string(&reader.parser, (const unsigned char *)(text.len ? text.data : ""),
-                                     text.len);
+        yaml_parser_set_input(&reader.parser, supply_input, &reader);
         ok = read_stream(&reader, &document->root);
     }
     yaml_event_delete(&reader.event);

@@ -21,21 +21,24 @@ struct drafts {
     size_t count;
 };
 
-static bool find_type(const sleet_registry *registry, const sleet_config *type, bool is_spout,
-                      sleet_node *node, sleet_error *err)
+static bool find_type(const sleet_loader *loader, const sleet_config *type, bool is_spout, sleet_node *node,
+                      sleet_error *err)
 {
+    const sleet_registry *registry = loader->registry;
     sleet_choices choices = {.given = type->text};
     for (size_t i = 0; is_spout ? registry->spouts[i] != NULL : registry->bolts[i] != NULL; i++) {
         node->spout = is_spout ? registry->spouts[i] : NULL;
         node->bolt = is_spout ? NULL : registry->bolts[i];
         node->component = is_spout ? &node->spout->component : &node->bolt->component;
-        if (sleet_choices_offer(&choices, node->component->name))
+        if (sleet_choices_offer(&choices, node->component->name)) {
+            node->config = sleet_arena_alloc(&loader->topology->arena, 1, node->component->config_size);
             return true;
+        }
     }
     return sleet_choices_fail(&choices, type, is_spout ? "spout type" : "bolt type", err);
 }
 
-static bool add_draft(struct drafts *drafts, const sleet_registry *registry, const sleet_config *entry,
+static bool add_draft(struct drafts *drafts, const sleet_loader *loader, const sleet_config *entry,
                       bool is_spout, sleet_error *err)
 {
     if (drafts->count == SLEET_NODES_MAX)
@@ -51,7 +54,7 @@ static bool add_draft(struct drafts *drafts, const sleet_registry *registry, con
     struct draft *draft = &drafts->items[drafts->count++];
     *draft = (struct draft){.entry = entry, .node.id = id->text};
     const sleet_config *type = sleet_options_require(entry, "type", SLEET_CONFIG_TEXT, err);
-    if (!type || !find_type(registry, type, is_spout, &draft->node, err))
+    if (!type || !find_type(loader, type, is_spout, &draft->node, err))
         return false;
     if (is_spout)
         return true;
@@ -97,9 +100,8 @@ static bool place(sleet_loader *loader, struct drafts *drafts, struct draft *dra
 {
     if (draft->placed)
         return true;
-    sleet_arena *arena = &loader->topology->arena;
     sleet_node *node = &draft->node;
-    node->inputs = sleet_arena_alloc(arena, node->input_count, sizeof *node->inputs);
+    node->inputs = sleet_arena_alloc(&loader->topology->arena, node->input_count, sizeof *node->inputs);
     for (size_t i = 0; i < node->input_count; i++) {
         const sleet_config *input = &draft->inputs->items[i];
         struct draft *source = find_source(drafts, input, err);
@@ -113,7 +115,6 @@ static bool place(sleet_loader *loader, struct drafts *drafts, struct draft *dra
         node->inputs[i].from = source->position;
     }
     sleet_graph *graph = &loader->topology->graph;
-    node->config = sleet_arena_alloc(arena, 1, node->component->config_size);
     draft->needs = NULL;
     draft->placed = true;
     draft->position = graph->node_count++;
@@ -128,7 +129,7 @@ bool sleet_load_nodes(sleet_loader *loader, sleet_error *err)
     struct drafts drafts = {0};
 
     const sleet_config *spouts = sleet_options_require(topology->file, "spouts", SLEET_CONFIG_LIST, err);
-    if (!spouts || !add_draft(&drafts, loader->registry, &spouts->items[0], true, err))
+    if (!spouts || !add_draft(&drafts, loader, &spouts->items[0], true, err))
         return false;
     if (spouts->count > 1)
         return sleet_config_fail(&spouts->items[1], err, "a topology has exactly one spout");
@@ -137,7 +138,7 @@ bool sleet_load_nodes(sleet_loader *loader, sleet_error *err)
     if (!bolts)
         return false;
     for (size_t i = 0; i < bolts->count; i++) {
-        if (!add_draft(&drafts, loader->registry, &bolts->items[i], false, err))
+        if (!add_draft(&drafts, loader, &bolts->items[i], false, err))
             return false;
     }
 

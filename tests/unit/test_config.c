@@ -135,6 +135,7 @@ static void bad_files_name_line_and_cause(void **state)
         {"a:\n\tb: 1", "not tabs"},
         {"a: 1\nb: \"" SECRET "\n\n", "from line 2"},
         {"a: 1\nb: c: " SECRET, "c.yaml:2: not valid YAML"},
+        {"a:\xc2\xa0x\nb: 1", "put a plain space after each key's colon"},
         {"a: 1\nb: &" SECRET, "c.yaml:2: YAML anchors"},
         {"a: &x [1]", "c.yaml:1: YAML anchors"},
         {"a: &x {b: 1}", "c.yaml:1: YAML anchors"},
@@ -177,6 +178,11 @@ static void limits_are_enforced(void **state)
     text.len = 0;
     repeat(&text, "${UNSET:-", 100000);
     assert_refused(sleet_buf_text(&text), "c.yaml:1: defaults are nested more than 32");
+
+    text.len = 0;
+    for (int i = 0; i < 500000; i++)
+        sleet_buf_printf(&text, "%%TAG !t%d! x\n", i);
+    assert_refused(sleet_buf_text(&text), "there are too many %TAG directives");
 
     text.len = 0;
     repeat(&text, "x", 100000);
