@@ -2,6 +2,7 @@
 #ifndef SLEET_BUFFER_H
 #define SLEET_BUFFER_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -40,6 +41,7 @@ static inline bool sleet_str_equal(sleet_str a, sleet_str b)
 void sleet_buf_grow(sleet_buf *buf, size_t extra);
 void sleet_buf_free(sleet_buf *buf);
 void sleet_buf_printf(sleet_buf *buf, const char *format, ...) SLEET_PRINTF(2, 3);
+void sleet_buf_vprintf(sleet_buf *buf, const char *format, va_list arguments) SLEET_PRINTF(2, 0);
 
 /* Returns room for `extra` more bytes at the end. The caller adds what it wrote to `len`. */
 static inline char *sleet_buf_reserve(sleet_buf *buf, size_t extra)

@@ -1,6 +1,5 @@
 #include <sleet/buffer.h>
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,7 +39,7 @@ void sleet_buf_free(sleet_buf *buf)
     *buf = (sleet_buf){0};
 }
 
-static SLEET_PRINTF(2, 0) void append_formatted(sleet_buf *buf, const char *format, va_list arguments)
+void sleet_buf_vprintf(sleet_buf *buf, const char *format, va_list arguments)
 {
     va_list measured;
     va_copy(measured, arguments);
@@ -55,7 +54,7 @@ void sleet_buf_printf(sleet_buf *buf, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    append_formatted(buf, format, arguments);
+    sleet_buf_vprintf(buf, format, arguments);
     va_end(arguments);
 }
 
@@ -64,7 +63,7 @@ char *sleet_format(const char *format, ...)
     sleet_buf buf = {0};
     va_list arguments;
     va_start(arguments, format);
-    append_formatted(&buf, format, arguments);
+    sleet_buf_vprintf(&buf, format, arguments);
     va_end(arguments);
     return buf.data;
 }

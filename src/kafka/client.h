@@ -8,14 +8,27 @@
 
 #include "kafka/settings.h"
 
-/* Both lists end with {0} and may be NULL. The client's log lines and errors go to Sleet's log under `role`,
- * which must outlive it. The caller may set callbacks, but not the opaque, before sleet_kafka_open. */
+/* For one request and its answer. */
+#define SLEET_KAFKA_TIMEOUT_MS 5000
+
+/* Both lists end with {0} and may be NULL; a NULL value is skipped. The client's log lines and errors go to
+ * Sleet's log under `role`, which must outlive it. The caller may set callbacks, but not the opaque, before
+ * sleet_kafka_open. */
 rd_kafka_conf_t *sleet_kafka_conf(const sleet_kafka_settings *settings, rd_kafka_type_t type,
                                   const char *role, const sleet_pair *defaults, const sleet_pair *fixed,
                                   sleet_error *err);
 
 /* Takes `conf`, whatever the outcome. A NULL `conf` passes its error on. */
 rd_kafka_t *sleet_kafka_open(rd_kafka_type_t type, rd_kafka_conf_t *conf, sleet_error *err);
+
+/* Does not leave a consumer group. Accepts NULL. */
+void sleet_kafka_close(rd_kafka_t *client);
+
+/* The value in force of a numeric property. */
+int64_t sleet_kafka_setting(const rd_kafka_conf_t *conf, const char *name);
+
+/* Turns an error code into SLEET_ERR_RETRY: "Kafka: cannot DOING: CAUSE". */
+bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *err);
 
 /* Checks the properties in a topology's `kafka` section, which may be NULL. */
 bool sleet_kafka_check(const sleet_config *section, sleet_error *err);

@@ -1,0 +1,202 @@
+/* Finds, creates and describes a topology's topics. */
+#include "kafka/admin.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define CREATE_TIMEOUT_MS 30000
+#define FORWARD_RETENTION_MS_MIN 86400000
+
+rd_kafka_t *sleet_admin_open(const sleet_topology *topology, sleet_error *err)
+{
+    const sleet_pair fixed[] = {{"group.id", topology->name},
+                                {"isolation.level", "read_uncommitted"},
+                                {"enable.auto.commit", "false"},
+                                {"group.instance.id", ""},
+                                {0}};
+    return sleet_kafka_open(RD_KAFKA_CONSUMER,
+                            sleet_kafka_conf(&topology->kafka, RD_KAFKA_CONSUMER, "admin", NULL, fixed, err),
+                            err);
+}
+
+bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t *count, sleet_error *err)
+{
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(admin, topic, NULL);
+    const struct rd_kafka_metadata *metadata = NULL;
+    rd_kafka_resp_err_t code = handle ? rd_kafka_metadata(admin, 0, handle, &metadata, SLEET_KAFKA_TIMEOUT_MS)
+                                      : rd_kafka_last_error();
+    if (handle)
+        rd_kafka_topic_destroy(handle);
+    if (code) {
+        char brokers[256] = "";
+        size_t size = sizeof brokers;
+        rd_kafka_conf_get(rd_kafka_conf(admin), "bootstrap.servers", brokers, &size);
+        return sleet_fail(err, SLEET_ERR_RETRY, "Kafka at %.255s: %s", brokers, rd_kafka_err2str(code));
+    }
+
+    code = metadata->topic_cnt ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+    *count = code ? 0 : metadata->topics[0].partition_cnt;
+    rd_kafka_metadata_destroy(metadata);
+    return !code || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+           sleet_fail(err, SLEET_ERR_RETRY, "Kafka: topic %s: %s", topic, rd_kafka_err2str(code));
+}
+
+bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err)
+{
+    return sleet_admin_count_partitions(admin, graph->input_topic, count, err) &&
+           (*count > 0 || sleet_fail(err, SLEET_ERR_RETRY, "topic %s does not exist; `sleet init` creates it",
+                                     graph->input_topic));
+}
+
+rd_kafka_event_t *sleet_admin_await(rd_kafka_queue_t *queue)
+{
+    /* The request's own time-out ends this. */
+    rd_kafka_event_t *event = NULL;
+    while (!event)
+        event = rd_kafka_queue_poll(queue, -1);
+    rd_kafka_queue_destroy(queue);
+    return event;
+}
+
+/* Leaves `value` alone where the broker, or this client's rights, do not allow the question. */
+static bool read_topic_setting(rd_kafka_t *admin, const char *topic, const char *name, int64_t *value,
+                               sleet_error *err)
+{
+    rd_kafka_ConfigResource_t *resource = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
+    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(admin, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
+    rd_kafka_AdminOptions_set_request_timeout(options, SLEET_KAFKA_TIMEOUT_MS, NULL, 0);
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(admin);
+    rd_kafka_DescribeConfigs(admin, &resource, 1, options, queue);
+    rd_kafka_event_t *event = sleet_admin_await(queue);
+
+    rd_kafka_resp_err_t code = rd_kafka_event_error(event);
+    size_t count = 0;
+    const rd_kafka_ConfigResource_t **results =
+        code
+            ? NULL
+            : rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(event), &count);
+    const rd_kafka_ConfigEntry_t **entries =
+        count ? rd_kafka_ConfigResource_configs(results[0], &count) : NULL;
+    for (size_t i = 0; entries && i < count; i++)
+        if (strcmp(rd_kafka_ConfigEntry_name(entries[i]), name) == 0 &&
+            rd_kafka_ConfigEntry_value(entries[i]))
+            *value = strtoll(rd_kafka_ConfigEntry_value(entries[i]), NULL, 10);
+
+    rd_kafka_event_destroy(event);
+    rd_kafka_AdminOptions_destroy(options);
+    rd_kafka_ConfigResource_destroy(resource);
+    return code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE ||
+           sleet_kafka_ok(code, "read a topic's settings", err);
+}
+
+bool sleet_admin_message_limit(rd_kafka_t *admin, const sleet_graph *graph, size_t *bytes, sleet_error *err)
+{
+    for (size_t i = 0; i <= graph->output_topic_count; i++) {
+        const char *topic = i < graph->output_topic_count ? graph->output_topics[i] : graph->forward_topic;
+        int64_t limit = 0;
+        if (!read_topic_setting(admin, topic, "max.message.bytes", &limit, err))
+            return false;
+        if (limit > 0 && (size_t)limit < *bytes)
+            *bytes = (size_t)limit;
+    }
+    return true;
+}
+
+/* A rebuild needs the forward topic to reach as far back as the input. */
+static bool configure_forward_topic(rd_kafka_t *admin, const sleet_graph *graph, rd_kafka_NewTopic_t *topic,
+                                    sleet_error *err)
+{
+    int64_t retention_ms = 0;
+    if (!read_topic_setting(admin, graph->input_topic, "retention.ms", &retention_ms, err))
+        return false;
+    rd_kafka_NewTopic_set_config(topic, "cleanup.policy", "delete");
+    if (retention_ms == 0)
+        return true;
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64,
+             retention_ms > 0 && retention_ms < FORWARD_RETENTION_MS_MIN ? FORWARD_RETENTION_MS_MIN
+                                                                         : retention_ms);
+    rd_kafka_NewTopic_set_config(topic, "retention.ms", text);
+    return true;
+}
+
+static bool request_topic(rd_kafka_t *admin, rd_kafka_NewTopic_t *topic, const char *name, sleet_error *err)
+{
+    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(admin, RD_KAFKA_ADMIN_OP_CREATETOPICS);
+    rd_kafka_AdminOptions_set_request_timeout(options, CREATE_TIMEOUT_MS, NULL, 0);
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(admin);
+    rd_kafka_CreateTopics(admin, &topic, 1, options, queue);
+    rd_kafka_event_t *event = sleet_admin_await(queue);
+
+    rd_kafka_resp_err_t code = rd_kafka_event_error(event);
+    const char *cause = rd_kafka_event_error_string(event);
+    if (!code) {
+        size_t count = 0;
+        const rd_kafka_topic_result_t **results =
+            rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(event), &count);
+        code = rd_kafka_topic_result_error(results[0]);
+        cause = rd_kafka_topic_result_error_string(results[0]);
+    }
+    bool ok = !code || code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ||
+              sleet_fail(err, SLEET_ERR_RETRY, "Kafka: cannot create topic %s: %s", name,
+                         cause ? cause : rd_kafka_err2str(code));
+    rd_kafka_event_destroy(event);
+    rd_kafka_AdminOptions_destroy(options);
+    return ok;
+}
+
+/* Sets `partitions` to the number that the topic then has. */
+static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char *name, int32_t *partitions,
+                         sleet_error *err)
+{
+    int32_t wanted = *partitions;
+    if (!sleet_admin_count_partitions(admin, name, partitions, err))
+        return false;
+    if (*partitions > 0)
+        return true;
+
+    char cause[256];
+    rd_kafka_NewTopic_t *topic = rd_kafka_NewTopic_new(name, wanted, -1, cause, sizeof cause);
+    if (!topic)
+        return sleet_fail(err, SLEET_ERR_CONFIG, "topic %s: %s", name, cause);
+    bool ok = (name != graph->forward_topic || configure_forward_topic(admin, graph, topic, err)) &&
+              request_topic(admin, topic, name, err);
+    rd_kafka_NewTopic_destroy(topic);
+
+    /* Brokers hear of a new topic a moment after the controller has made it. */
+    int64_t deadline_ms = sleet_steady_ms() + CREATE_TIMEOUT_MS;
+    while (ok && !(sleet_admin_count_partitions(admin, name, partitions, err) && *partitions > 0)) {
+        ok = sleet_steady_ms() < deadline_ms ||
+             sleet_fail(err, SLEET_ERR_RETRY, "topic %s did not appear", name);
+        poll(NULL, 0, 10);
+    }
+    if (ok)
+        sleet_log(SLEET_LOG_INFO, "created topic %s with %d partitions", name, *partitions);
+    return ok;
+}
+
+bool sleet_admin_create_topics(rd_kafka_t *admin, const sleet_graph *graph, int32_t input_partitions,
+                               sleet_error *err)
+{
+    if (input_partitions > 0 ? !ensure_topic(admin, graph, graph->input_topic, &input_partitions, err)
+                             : !sleet_admin_count_input(admin, graph, &input_partitions, err))
+        return false;
+    for (size_t i = 0; i < graph->output_topic_count; i++) {
+        int32_t partitions = input_partitions;
+        if (!ensure_topic(admin, graph, graph->output_topics[i], &partitions, err))
+            return false;
+    }
+    int32_t homes = input_partitions;
+    return ensure_topic(admin, graph, graph->forward_topic, &homes, err) &&
+           (homes <= input_partitions ||
+            sleet_fail(
+                err, SLEET_ERR_CONFIG,
+                "%s has %d partitions but %s only %d, so some keys would have no owner. Delete %s, then "
+                "run `sleet reset`",
+                graph->forward_topic, homes, graph->input_topic, input_partitions, graph->forward_topic));
+}

@@ -1,0 +1,244 @@
+#include "kafka/writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/outbox.h"
+
+#define BATCH_MAX 512
+#define INIT_TIMEOUT_MS 10000
+#define RECORD_FRAMING_BYTES 256
+
+struct sleet_writer {
+    rd_kafka_t *client;
+    bool transactional;
+    size_t record_limit;
+    sleet_buf topics; /* Of rd_kafka_topic_t *. */
+    bool undelivered;
+    sleet_error delivery_error;
+
+    /* Records for one topic, placed by key, which librdkafka takes more cheaply together. */
+    rd_kafka_topic_t *batch_topic;
+    rd_kafka_message_t batch[BATCH_MAX];
+    int batch_count;
+};
+
+static void note_failure(sleet_writer *writer, const char *topic, rd_kafka_resp_err_t code)
+{
+    if (!writer->undelivered)
+        sleet_fail(&writer->delivery_error, SLEET_ERR_RETRY, "Kafka: cannot publish to %s: %s", topic,
+                   rd_kafka_err2str(code));
+    writer->undelivered = true;
+}
+
+static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *role)
+{
+    (void)client;
+    (void)role;
+    if (message->err)
+        note_failure(message->_private, rd_kafka_topic_name(message->rkt), message->err);
+}
+
+/* Frees `error`. */
+static bool transaction_ok(rd_kafka_error_t *error, const char *doing, sleet_error *err)
+{
+    if (!error)
+        return true;
+    bool unsupported = rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE;
+    sleet_fail(err, unsupported ? SLEET_ERR_CONFIG : SLEET_ERR_RETRY, "Kafka: cannot %s: %s%s", doing,
+               rd_kafka_error_string(error),
+               unsupported ? "; this broker needs `guarantee: at_least_once`" : "");
+    rd_kafka_error_destroy(error);
+    return false;
+}
+
+static rd_kafka_topic_t *topic_handle(sleet_writer *writer, const char *name)
+{
+    rd_kafka_topic_t **known = (rd_kafka_topic_t **)writer->topics.data;
+    for (size_t i = 0; i < writer->topics.len / sizeof(rd_kafka_topic_t *); i++)
+        if (strcmp(rd_kafka_topic_name(known[i]), name) == 0)
+            return known[i];
+    rd_kafka_topic_t *topic = rd_kafka_topic_new(writer->client, name, NULL);
+    if (topic)
+        sleet_buf_append(&writer->topics, &topic, sizeof(rd_kafka_topic_t *));
+    else
+        note_failure(writer, name, rd_kafka_last_error());
+    return topic;
+}
+
+/* Without this, the first record for a topic can wait a second for its metadata. */
+static bool learn_topics(sleet_writer *writer, const sleet_graph *graph, sleet_error *err)
+{
+    topic_handle(writer, graph->forward_topic);
+    for (size_t i = 0; i < graph->output_topic_count; i++)
+        topic_handle(writer, graph->output_topics[i]);
+    const struct rd_kafka_metadata *metadata = NULL;
+    if (!sleet_kafka_ok(rd_kafka_metadata(writer->client, 0, NULL, &metadata, SLEET_KAFKA_TIMEOUT_MS),
+                        "reach a broker", err))
+        return false;
+    rd_kafka_metadata_destroy(metadata);
+    return true;
+}
+
+static rd_kafka_t *open_client(const sleet_topology *topology, const char *transactional_id,
+                               size_t *message_limit, sleet_error *err)
+{
+    /* A killed replica's open transaction holds up readers until it times out, so that time is short. */
+    const sleet_pair defaults[] = {
+        {"transaction.timeout.ms", transactional_id ? "10000" : NULL},
+        {"message.timeout.ms", transactional_id ? NULL : "10000"},
+        {"enable.idempotence", "true"},
+        {"retry.backoff.ms", "10"},
+        {0},
+    };
+    /* The runtime bounds the outbox, and a whole one has to fit in the queue. */
+    const sleet_pair fixed[] = {
+        {"transactional.id", transactional_id},
+        {"delivery.report.only.error", "true"},
+        {"queue.buffering.max.messages", "10000000"},
+        {"queue.buffering.max.kbytes", "2097151"},
+        {0},
+    };
+    rd_kafka_conf_t *conf =
+        sleet_kafka_conf(&topology->kafka, RD_KAFKA_PRODUCER, "writer", defaults, fixed, err);
+    if (!conf)
+        return NULL;
+    size_t own_limit = (size_t)sleet_kafka_setting(conf, "message.max.bytes");
+    *message_limit = own_limit < *message_limit ? own_limit : *message_limit;
+    if ((size_t)sleet_kafka_setting(conf, "batch.size") > *message_limit) {
+        char text[24];
+        snprintf(text, sizeof text, "%zu", *message_limit);
+        rd_kafka_conf_set(conf, "batch.size", text, NULL, 0);
+    }
+    rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    return sleet_kafka_open(RD_KAFKA_PRODUCER, conf, err);
+}
+
+sleet_writer *sleet_writer_new(const sleet_topology *topology, const char *transactional_id,
+                               size_t message_limit, sleet_error *err)
+{
+    rd_kafka_t *client = open_client(topology, transactional_id, &message_limit, err);
+    if (!client)
+        return NULL;
+    sleet_writer *writer = sleet_alloc(1, sizeof *writer);
+    writer->client = client;
+    writer->transactional = transactional_id != NULL;
+    writer->record_limit = message_limit > RECORD_FRAMING_BYTES ? message_limit - RECORD_FRAMING_BYTES : 0;
+    if (learn_topics(writer, &topology->graph, err) &&
+        (!transactional_id || transaction_ok(rd_kafka_init_transactions(client, INIT_TIMEOUT_MS),
+                                             "start using transactions", err)))
+        return writer;
+    sleet_writer_free(writer);
+    return NULL;
+}
+
+void sleet_writer_free(sleet_writer *writer)
+{
+    if (!writer)
+        return;
+    rd_kafka_purge(writer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+    rd_kafka_poll(writer->client, 0);
+    for (size_t i = 0; i < writer->topics.len / sizeof(rd_kafka_topic_t *); i++)
+        rd_kafka_topic_destroy(((rd_kafka_topic_t **)writer->topics.data)[i]);
+    sleet_kafka_close(writer->client);
+    sleet_buf_free(&writer->topics);
+    free(writer);
+}
+
+size_t sleet_writer_record_limit(const sleet_writer *writer)
+{
+    return writer->record_limit;
+}
+
+static void send_batch(sleet_writer *writer)
+{
+    int count = writer->batch_count;
+    writer->batch_count = 0;
+    if (count == 0 ||
+        rd_kafka_produce_batch(writer->batch_topic, RD_KAFKA_PARTITION_UA, 0, writer->batch, count) == count)
+        return;
+    for (int i = 0; i < count; i++)
+        if (writer->batch[i].err)
+            note_failure(writer, rd_kafka_topic_name(writer->batch_topic), writer->batch[i].err);
+}
+
+static void send_single(sleet_writer *writer, const sleet_output *output)
+{
+    rd_kafka_headers_t *headers = output->header_count ? rd_kafka_headers_new(output->header_count) : NULL;
+    for (const sleet_header *each = output->headers; each < output->headers + output->header_count; each++)
+        rd_kafka_header_add(headers, each->name.data, (ssize_t)each->name.len, each->value.data,
+                            (ssize_t)each->value.len);
+    rd_kafka_resp_err_t code = rd_kafka_producev(
+        writer->client, RD_KAFKA_V_RKT(writer->batch_topic), RD_KAFKA_V_PARTITION(output->partition),
+        RD_KAFKA_V_KEY(output->key.data, output->key.len),
+        RD_KAFKA_V_VALUE((void *)output->value.data, output->value.len), RD_KAFKA_V_HEADERS(headers),
+        RD_KAFKA_V_OPAQUE(writer), RD_KAFKA_V_END);
+    if (!code)
+        return;
+    if (headers)
+        rd_kafka_headers_destroy(headers);
+    note_failure(writer, output->topic, code);
+}
+
+static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_error *err)
+{
+    sleet_outbox_reader reader;
+    sleet_outbox_open(&reader, outbox);
+    const char *topic = NULL;
+    for (sleet_output output; !writer->undelivered && sleet_outbox_next(&reader, &output);) {
+        bool single = output.header_count || output.partition >= 0;
+        if (output.topic != topic || single || writer->batch_count == BATCH_MAX)
+            send_batch(writer);
+        if (output.topic != topic) {
+            topic = output.topic;
+            writer->batch_topic = topic_handle(writer, topic);
+        }
+        if (!writer->batch_topic)
+            break;
+        if (single)
+            send_single(writer, &output);
+        else
+            writer->batch[writer->batch_count++] = (rd_kafka_message_t){.key = (void *)output.key.data,
+                                                                        .key_len = output.key.len,
+                                                                        .payload = (void *)output.value.data,
+                                                                        .len = output.value.len,
+                                                                        ._private = writer};
+    }
+    send_batch(writer);
+    return !reader.bytes.failed || sleet_fail(err, SLEET_ERR_FATAL, "a stored outbox is unreadable");
+}
+
+static bool send_outboxes(sleet_writer *writer, const sleet_str *outboxes, size_t count, sleet_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!send_outbox(writer, outboxes[i], err))
+            return false;
+    return !writer->undelivered;
+}
+
+bool sleet_writer_publish(sleet_writer *writer, const sleet_str *outboxes, size_t count,
+                          const rd_kafka_topic_partition_list_t *offsets,
+                          const rd_kafka_consumer_group_metadata_t *membership, sleet_error *err)
+{
+    rd_kafka_t *client = writer->client;
+    bool ok = false;
+    if (writer->transactional)
+        ok = transaction_ok(rd_kafka_begin_transaction(client), "begin a transaction", err) &&
+             send_outboxes(writer, outboxes, count, err) &&
+             (offsets->cnt == 0 ||
+              transaction_ok(rd_kafka_send_offsets_to_transaction(client, offsets, membership, -1),
+                             "add offsets to a transaction", err)) &&
+             transaction_ok(rd_kafka_commit_transaction(client, -1), "commit a transaction", err);
+    else
+        ok = send_outboxes(writer, outboxes, count, err) &&
+             sleet_kafka_ok(rd_kafka_flush(client, -1), "publish", err);
+
+    rd_kafka_poll(client, 0);
+    if (writer->undelivered)
+        *err = writer->delivery_error;
+    ok &= !writer->undelivered;
+    /* Spares readers and the next owner a wait for the time-out. */
+    if (!ok && writer->transactional)
+        rd_kafka_error_destroy(rd_kafka_abort_transaction(client, SLEET_KAFKA_TIMEOUT_MS / 2));
+    return ok;
+}

@@ -1,0 +1,55 @@
+#include "redis/command.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+void sleet_command_add(sleet_command *command, sleet_str argument)
+{
+    sleet_buf_append(&command->arguments, &argument, sizeof argument);
+}
+
+void sleet_command_addf(sleet_command *command, const char *format, ...)
+{
+    sleet_buf text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    sleet_buf_vprintf(&text, format, arguments);
+    va_end(arguments);
+    sleet_buf_append(&command->owned, &text.data, sizeof text.data);
+    sleet_command_add(command, sleet_buf_str(&text));
+}
+
+void sleet_command_add_words(sleet_command *command, const char *words)
+{
+    while (*words) {
+        size_t len = strcspn(words, " ");
+        sleet_command_add(command, (sleet_str){words, len});
+        words += len + (words[len] == ' ');
+    }
+}
+
+void sleet_command_clear(sleet_command *command)
+{
+    for (size_t i = 0; i < command->owned.len / sizeof(char *); i++)
+        free(((char **)command->owned.data)[i]);
+    sleet_buf_free(&command->owned);
+    sleet_buf_free(&command->arguments);
+}
+
+bool sleet_command_send(sleet_command *command, sleet_redis *redis, sleet_error *err)
+{
+    bool ok = sleet_redis_send(redis, (const sleet_str *)command->arguments.data,
+                               command->arguments.len / sizeof(sleet_str), err);
+    sleet_command_clear(command);
+    return ok;
+}
+
+redisReply *sleet_command_call(sleet_command *command, sleet_redis *redis, sleet_error *err)
+{
+    return sleet_command_send(command, redis, err) ? sleet_redis_receive(redis, err) : NULL;
+}
+
+sleet_str sleet_reply_str(const redisReply *reply)
+{
+    return reply->type == REDIS_REPLY_STRING ? (sleet_str){reply->str, reply->len} : (sleet_str){0};
+}

@@ -1,0 +1,74 @@
+/*
+ * The store's Lua scripts. Those for a shard take its head, changes and archive as keys, and its token first.
+ *
+ * A failing script keeps its earlier writes. So each reads all it touches first, which finds a wrong type,
+ * and its first write needs memory, which a full server refuses; after that Redis lets it run to the end.
+ */
+#ifndef SLEET_REDIS_SCRIPTS_H
+#define SLEET_REDIS_SCRIPTS_H
+
+enum script_result {
+    SCRIPT_DONE,
+    SCRIPT_FENCED,
+    SCRIPT_INCOMPLETE
+};
+
+#define READ_HEAD "local s = redis.call('HMGET', KEYS[1], 'token', 'head', 'blobs', 'archived')\n"
+#define REQUIRE_TOKEN_AND_HEAD "if s[1] ~= ARGV[1] or (s[2] or '0') ~= ARGV[2] then return 1 end\n"
+#define REQUIRE_COMPLETE                                                                                     \
+    "if redis.call('LLEN', KEYS[2]) ~= tonumber(s[3] or 0) or\n"                                             \
+    "   redis.call('HLEN', KEYS[3]) ~= tonumber(s[4] or 0) then return 2 end\n"
+
+// clang-format off
+
+/* Returns the previous token, head, cursor and outbox. Without a head, the other keys are leftovers. */
+static const char take_script[] =
+    READ_HEAD
+    "local stored = redis.call('HMGET', KEYS[1], 'cursor', 'outbox')\n"
+    "if not s[2] and not stored[1] then\n"
+    "  redis.call('HSET', KEYS[1], 'token', ARGV[1], 'blobs', 0, 'archived', 0)\n"
+    "  redis.call('UNLINK', KEYS[2], KEYS[3])\n"
+    "  return {false, false, false, false}\n"
+    "end\n"
+    "if not s[2] then return 2 end\n"
+    REQUIRE_COMPLETE
+    "redis.call('HSET', KEYS[1], 'token', ARGV[1])\n"
+    "return {s[1], s[2], stored[1], stored[2]}\n";
+
+/* Token, previous head, head, time, cursor, outbox, changes, spent blobs, how many archive fields are set,
+ * those fields with their values, then the fields to delete. `unpack` takes a few thousand values at most. */
+static const char write_script[] =
+    READ_HEAD
+    REQUIRE_TOKEN_AND_HEAD
+    REQUIRE_COMPLETE
+    "redis.call('HSET', KEYS[1], 'head', ARGV[3], 'at', ARGV[4], 'cursor', ARGV[5], 'outbox', ARGV[6])\n"
+    "if #ARGV[7] > 0 then redis.call('RPUSH', KEYS[2], ARGV[7]) end\n"
+    "if ARGV[8] ~= '0' then redis.call('LTRIM', KEYS[2], ARGV[8], -1) end\n"
+    "local last = 9 + 2 * tonumber(ARGV[9])\n"
+    "for i = 10, last, 4000 do redis.call('HSET', KEYS[3], unpack(ARGV, i, math.min(i + 3999, last))) end\n"
+    "for i = last + 1, #ARGV, 4000 do redis.call('HDEL', KEYS[3], unpack(ARGV, i, math.min(i + 3999, #ARGV))) end\n"
+    "redis.call('HSET', KEYS[1], 'blobs', redis.call('LLEN', KEYS[2]), 'archived', redis.call('HLEN', KEYS[3]))\n"
+    "return 0\n";
+
+/* Its one key is the layout's, and its one argument this replica's layout. Returns the one in force. */
+static const char layout_script[] =
+    "local stored = redis.call('GET', KEYS[1])\n"
+    "if not stored then redis.call('SET', KEYS[1], ARGV[1]) end\n"
+    "return stored or ARGV[1]\n";
+
+/* Token, head. */
+static const char trim_script[] =
+    READ_HEAD
+    REQUIRE_TOKEN_AND_HEAD
+    "redis.call('HDEL', KEYS[1], 'outbox')\n"
+    "return 0\n";
+
+/* Token, head, first and last index. */
+static const char read_changes_script[] =
+    READ_HEAD
+    REQUIRE_TOKEN_AND_HEAD
+    "return redis.call('LRANGE', KEYS[2], ARGV[3], ARGV[4])\n";
+
+// clang-format on
+
+#endif

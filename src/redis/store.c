@@ -1,0 +1,347 @@
+#include "redis/store.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "redis/command.h"
+#include "redis/scripts.h"
+
+/* A page of blobs aims at this size, as Redis is blocked while it copies one. */
+#define PAGE_BYTES (4 << 20)
+#define PAGE_BLOBS_MAX 32
+
+typedef struct redis_store {
+    sleet_store interface;
+    const char *name;
+    sleet_redis *redis;
+    pthread_mutex_t archive_lock;
+    sleet_redis *archive_redis; /* Workers read while the committer writes. */
+} redis_store;
+
+static void add_key(sleet_command *command, const redis_store *store, int32_t shard, const char *part)
+{
+    sleet_command_addf(command, "%s:{%d}:%s", store->name, shard, part);
+}
+
+static sleet_command script_command(const redis_store *store, const char *script, int32_t shard,
+                                    uint64_t token)
+{
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "EVAL");
+    sleet_command_add(&command, sleet_str_of(script));
+    sleet_command_add_words(&command, "3");
+    add_key(&command, store, shard, "head");
+    add_key(&command, store, shard, "changes");
+    add_key(&command, store, shard, "archive");
+    sleet_command_addf(&command, "%" PRIu64, token);
+    return command;
+}
+
+/* Turns a script's refusal into an error. */
+static redisReply *receive_result(sleet_redis *redis, sleet_error *err)
+{
+    redisReply *reply = sleet_redis_receive(redis, err);
+    if (!reply && err->kind == SLEET_ERR_FATAL)
+        sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("a Redis key has the wrong type"));
+    if (!reply || reply->type != REDIS_REPLY_INTEGER || reply->integer == SCRIPT_DONE)
+        return reply;
+    if (reply->integer == SCRIPT_FENCED)
+        sleet_fail(err, SLEET_ERR_RETRY, "Redis refused: another replica took the shard, or Redis lost data");
+    else
+        sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("parts of it are missing from Redis"));
+    freeReplyObject(reply);
+    return NULL;
+}
+
+static redisReply *call_script(redis_store *store, sleet_command *command, sleet_error *err)
+{
+    return sleet_command_send(command, store->redis, err) ? receive_result(store->redis, err) : NULL;
+}
+
+static uint64_t reply_number(const redisReply *reply)
+{
+    return reply->type == REDIS_REPLY_STRING ? strtoull(reply->str, NULL, 10) : 0;
+}
+
+static void append_reply(sleet_buf *buf, const redisReply *reply)
+{
+    sleet_str text = sleet_reply_str(reply);
+    sleet_buf_append(buf, text.data, text.len);
+}
+
+/* INFO, because hosted services often disable CONFIG. */
+static bool check_eviction(redis_store *store, sleet_error *err)
+{
+    static const char label[] = "maxmemory_policy:";
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "INFO memory");
+    redisReply *reply = sleet_command_call(&command, store->redis, err);
+    if (!reply)
+        return false;
+    const char *found = reply->type == REDIS_REPLY_STRING ? strstr(reply->str, label) : NULL;
+    sleet_str policy = sleet_str_of("noeviction");
+    if (found)
+        policy = (sleet_str){found + strlen(label), strcspn(found + strlen(label), "\r\n")};
+    bool ok = sleet_str_equal(policy, sleet_str_of("noeviction")) ||
+              sleet_fail(err, SLEET_ERR_CONFIG,
+                         "Redis has maxmemory-policy %.*s, which could drop state; set it to noeviction",
+                         (int)policy.len, policy.data);
+    freeReplyObject(reply);
+    return ok;
+}
+
+static bool prepare(sleet_store *self, sleet_str layout, sleet_buf *stored_layout, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    if (!check_eviction(store, err))
+        return false;
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "EVAL");
+    sleet_command_add(&command, sleet_str_of(layout_script));
+    sleet_command_add_words(&command, "1");
+    sleet_command_addf(&command, "%s:layout", store->name);
+    sleet_command_add(&command, layout);
+    redisReply *reply = call_script(store, &command, err);
+    if (!reply)
+        return false;
+    append_reply(stored_layout, reply);
+    freeReplyObject(reply);
+    return true;
+}
+
+static bool take(sleet_store *self, int32_t shard, uint64_t token, sleet_stored *stored, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    sleet_command command = script_command(store, take_script, shard, token);
+    redisReply *reply = call_script(store, &command, err);
+    if (!reply)
+        return false;
+    stored->previous_token = reply_number(reply->element[0]);
+    stored->head = reply_number(reply->element[1]);
+    append_reply(&stored->cursor, reply->element[2]);
+    append_reply(&stored->outbox, reply->element[3]);
+
+    /* Writes compare the head as text, so any other spelling would be refused for ever. */
+    char *spelling = sleet_format("%" PRIu64, stored->head);
+    bool ok = reply->element[1]->type == REDIS_REPLY_NIL ||
+              (stored->head && sleet_str_equal(sleet_reply_str(reply->element[1]), sleet_str_of(spelling))) ||
+              sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("its head is not a checkpoint's number"));
+    free(spelling);
+    freeReplyObject(reply);
+    return ok;
+}
+
+static bool read_changes(sleet_store *self, int32_t shard, uint64_t token, uint64_t head,
+                         sleet_blob_fn *on_blob, void *context, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    for (size_t from = 0, page = 2;;) {
+        sleet_command command = script_command(store, read_changes_script, shard, token);
+        sleet_command_addf(&command, "%" PRIu64, head);
+        sleet_command_addf(&command, "%zu", from);
+        sleet_command_addf(&command, "%zu", from + page - 1);
+        redisReply *reply = call_script(store, &command, err);
+        if (!reply)
+            return false;
+
+        bool ok = true;
+        size_t count = reply->elements;
+        size_t bytes = 0;
+        for (size_t i = 0; ok && i < count; i++) {
+            bytes += reply->element[i]->len;
+            ok = on_blob(context, sleet_reply_str(reply->element[i]), err);
+        }
+        freeReplyObject(reply);
+        if (!ok || count < page)
+            return ok;
+        from += count;
+        if (bytes > PAGE_BYTES)
+            page = (page + 1) / 2;
+        else if (page < PAGE_BLOBS_MAX && bytes < PAGE_BYTES / 2)
+            page *= 2;
+    }
+}
+
+/* Adds the archive's changes that set a value, or those that delete one; `command` may be NULL to count. */
+static size_t add_archive(sleet_command *command, const sleet_buf *changes, bool setting)
+{
+    size_t count = 0;
+    for (wire_reader reader = wire_read(sleet_buf_str(changes)); reader.left;) {
+        sleet_str field = wire_get_str(&reader);
+        sleet_str value = wire_get_str(&reader);
+        if (setting != (value.len > 0))
+            continue;
+        count++;
+        if (command)
+            sleet_command_add(command, field);
+        if (command && setting)
+            sleet_command_add(command, value);
+    }
+    return count;
+}
+
+static bool send_write(redis_store *store, const sleet_write *write, sleet_error *err)
+{
+    sleet_command command = script_command(store, write_script, write->shard, write->token);
+    sleet_command_addf(&command, "%" PRIu64, write->previous_head);
+    sleet_command_addf(&command, "%" PRIu64, write->head);
+    sleet_command_addf(&command, "%" PRId64, write->at_ms);
+    sleet_command_add(&command, sleet_buf_str(&write->cursor));
+    sleet_command_add(&command, sleet_buf_str(&write->outbox));
+    sleet_command_add(&command, sleet_buf_str(&write->delta.changes));
+    sleet_command_addf(&command, "%zu", write->delta.spent_blobs);
+    sleet_command_addf(&command, "%zu", add_archive(NULL, &write->delta.archive, true));
+    add_archive(&command, &write->delta.archive, true);
+    add_archive(&command, &write->delta.archive, false);
+    return sleet_command_send(&command, store->redis, err);
+}
+
+/* Reads every reply even after a refusal, so that none is left for a later command. */
+static bool receive_results(redis_store *store, size_t count, sleet_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        sleet_error later;
+        redisReply *reply = receive_result(store->redis, ok ? err : &later);
+        ok &= reply != NULL;
+        freeReplyObject(reply);
+    }
+    return ok;
+}
+
+static bool write_shards(sleet_store *self, const sleet_write *writes, size_t count, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    size_t sent = 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!send_write(store, &writes[i], err))
+            return false;
+        sent++;
+        /* hiredis holds a copy of the whole pipeline. */
+        bytes += writes[i].outbox.len + writes[i].delta.changes.len + writes[i].delta.archive.len;
+        if (bytes >= PAGE_BYTES / 16 || i + 1 == count) {
+            if (!receive_results(store, sent, err))
+                return false;
+            sent = bytes = 0;
+        }
+    }
+    return true;
+}
+
+static bool trim(sleet_store *self, const sleet_write *writes, size_t count, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    size_t sent = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!writes[i].outbox.len)
+            continue;
+        sleet_command command = script_command(store, trim_script, writes[i].shard, writes[i].token);
+        sleet_command_addf(&command, "%" PRIu64, writes[i].head);
+        if (!sleet_command_send(&command, store->redis, err))
+            return false;
+        sent++;
+    }
+    return receive_results(store, sent, err);
+}
+
+/* Needs no fence: whatever is computed from a stale answer, the next write refuses. */
+static bool read_archive(void *context, int32_t shard, sleet_str field, sleet_buf *value, sleet_error *err)
+{
+    redis_store *store = context;
+    redisReply *reply = NULL;
+    pthread_mutex_lock(&store->archive_lock);
+    /* Twice, as this connection is often idle for long enough to have been closed. */
+    for (int attempt = 0; attempt < 2 && !reply; attempt++) {
+        sleet_command command = {0};
+        sleet_command_add_words(&command, "HGET");
+        add_key(&command, store, shard, "archive");
+        sleet_command_add(&command, field);
+        if (sleet_command_send(&command, store->archive_redis, err))
+            reply = receive_result(store->archive_redis, err);
+    }
+    pthread_mutex_unlock(&store->archive_lock);
+    if (!reply)
+        return false;
+    /* An empty value must not pass for an absent one. */
+    bool ok = reply->type == REDIS_REPLY_NIL || reply->len > 0 ||
+              sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("an archive value is empty"));
+    append_reply(value, reply);
+    freeReplyObject(reply);
+    return ok;
+}
+
+sleet_store *sleet_redis_store_new(const char *url, const char *name, sleet_error *err)
+{
+    sleet_redis *redis = sleet_redis_new(url, err);
+    if (!redis)
+        return NULL;
+    redis_store *store = sleet_alloc(1, sizeof *store);
+    store->interface = (sleet_store){prepare, take, read_changes, write_shards, trim, read_archive};
+    store->name = name;
+    store->redis = redis;
+    store->archive_redis = sleet_redis_new(url, err);
+    pthread_mutex_init(&store->archive_lock, NULL);
+    return &store->interface;
+}
+
+void sleet_redis_store_free(sleet_store *self)
+{
+    redis_store *store = (redis_store *)self;
+    if (!store)
+        return;
+    pthread_mutex_destroy(&store->archive_lock);
+    sleet_redis_free(store->archive_redis);
+    sleet_redis_free(store->redis);
+    free(store);
+}
+
+bool sleet_redis_store_describe(sleet_store *self, int32_t shard, sleet_shard_facts *facts, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "HMGET");
+    add_key(&command, store, shard, "head");
+    sleet_command_add_words(&command, "head at archived");
+    *facts = (sleet_shard_facts){0};
+    redisReply *reply = sleet_command_call(&command, store->redis, err);
+    /* A damaged shard must not keep `sleet reset` from clearing it. */
+    if (!reply)
+        return err->kind == SLEET_ERR_FATAL;
+    *facts = (sleet_shard_facts){reply_number(reply->element[0]), (int64_t)reply_number(reply->element[1]),
+                                 reply_number(reply->element[2])};
+    freeReplyObject(reply);
+    return true;
+}
+
+bool sleet_redis_store_erase(sleet_store *self, sleet_error *err)
+{
+    redis_store *store = (redis_store *)self;
+    sleet_command erase = {0};
+    sleet_command_add_words(&erase, "UNLINK");
+    sleet_command_addf(&erase, "%s:layout", store->name);
+
+    /* One command deletes them all, so that no shard is left in part. */
+    uint64_t scan_at = 0;
+    bool ok = true;
+    do {
+        sleet_command scan = {0};
+        sleet_command_add_words(&scan, "SCAN");
+        sleet_command_addf(&scan, "%" PRIu64, scan_at);
+        sleet_command_add_words(&scan, "COUNT 1000 MATCH");
+        sleet_command_addf(&scan, "%s:{*}:*", store->name);
+        redisReply *reply = sleet_command_call(&scan, store->redis, err);
+        ok = reply != NULL;
+        for (size_t i = 0; ok && i < reply->element[1]->elements; i++)
+            sleet_command_addf(&erase, "%s", reply->element[1]->element[i]->str);
+        scan_at = ok ? reply_number(reply->element[0]) : 0;
+        freeReplyObject(reply);
+    } while (scan_at);
+
+    redisReply *reply = ok ? sleet_command_call(&erase, store->redis, err) : NULL;
+    ok = reply != NULL;
+    sleet_command_clear(&erase);
+    freeReplyObject(reply);
+    return ok;
+}
