@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "notify/sender.h"
 
@@ -224,7 +225,7 @@ sleet_channel *sleet_channel_new(const sleet_topology *topology, const char *top
     channel->source = (sleet_feed_source){&topology->kafka, topic, channel->group, settings->id};
     channel->wake_fd = -1;
     channel->reader = sleet_alert_reader_new();
-    channel->backlog.seed = (unsigned)sleet_clock_ns(CLOCK_REALTIME);
+    channel->backlog.seed = (unsigned)sleet_random();
     return channel;
 }
 

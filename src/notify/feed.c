@@ -174,7 +174,9 @@ static void handle_event(sleet_feed *feed, rd_kafka_event_t *event)
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
         feed->revoked = rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
-        if (!feed->revoked)
+        if (feed->revoked)
+            sleet_log(SLEET_LOG_INFO, "channel %s: handing its partitions back", feed->source->channel);
+        else
             assign(feed, rd_kafka_event_topic_partition_list(event));
         break;
     case RD_KAFKA_EVENT_OFFSET_COMMIT:

@@ -1,6 +1,5 @@
 #include "notify/ledger.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -8,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/wire.h"
 #include "notify/deadline.h"
 #include "redis/connection.h"
 
@@ -46,8 +46,7 @@ sleet_digest sleet_digest_of(const sleet_str *parts, size_t count)
 {
     sleet_buf joined = {0};
     for (size_t i = 0; i < count; i++) {
-        uint64_t length = htole64(parts[i].len);
-        sleet_buf_append(&joined, &length, sizeof length);
+        wire_put_word(&joined, parts[i].len);
         sleet_buf_append(&joined, parts[i].data, parts[i].len);
     }
     XXH128_hash_t hash = XXH3_128bits(joined.data, joined.len);

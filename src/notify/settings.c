@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "topology/choices.h"
+#include "topology/options.h"
+
 #define RECIPIENTS_MAX 100
 #define ID_BYTES_MAX 64
 #define TIMEOUT_MS_MAX 60000
@@ -32,19 +35,14 @@ static const sleet_option common_options[] = {
 
 static const sleet_service *find_service(const sleet_config *entry, sleet_error *err)
 {
-    const sleet_config *type = sleet_config_get(entry, "type");
-    if (type && !sleet_config_expect(type, SLEET_CONFIG_TEXT, err))
+    const sleet_config *type = sleet_options_require(entry, "type", SLEET_CONFIG_TEXT, err);
+    if (!type)
         return NULL;
-    for (size_t i = 0; type && sleet_services[i]; i++)
-        if (strcmp(type->text, sleet_services[i]->name) == 0)
-            return sleet_services[i];
-
-    sleet_buf known = {0};
+    sleet_choices choices = {.given = type->text};
     for (size_t i = 0; sleet_services[i]; i++)
-        sleet_buf_printf(&known, "%s%s", i ? ", " : "", sleet_services[i]->name);
-    sleet_config_fail(type ? type : entry, err, "a channel's type must be one of: %s",
-                      sleet_buf_text(&known));
-    sleet_buf_free(&known);
+        if (sleet_choices_offer(&choices, sleet_services[i]->name))
+            return sleet_services[i];
+    sleet_choices_fail(&choices, type, "channel type", err);
     return NULL;
 }
 
@@ -151,8 +149,7 @@ static bool fill(sleet_channel_settings *settings, const sleet_config *entry, sl
 
 sleet_channel_settings *sleet_channel_settings_read(const sleet_config *entry, sleet_error *err)
 {
-    const sleet_service *service =
-        sleet_config_expect(entry, SLEET_CONFIG_MAP, err) ? find_service(entry, err) : NULL;
+    const sleet_service *service = find_service(entry, err);
     if (!service)
         return NULL;
     sleet_channel_settings *settings = sleet_alloc(1, service->settings_size);

@@ -1,0 +1,242 @@
+/* The whole notifier on librdkafka's in-process broker and a loopback service, with no Redis to be had. */
+#include "unit.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include <civetweb.h>
+#include <curl/curl.h>
+
+#include "kafka/client.h"
+#include "notify/notifier.h"
+
+#include <librdkafka/rdkafka_mock.h>
+
+#ifdef __SANITIZE_THREAD__
+/* librdkafka uses C11 threads, which ThreadSanitizer cannot see: it crashes in a thread that it did not see
+ * start. glibc's C11 types are its POSIX ones, so these pass each call on to a function that it does see. */
+struct start {
+    thrd_start_t function;
+    void *argument;
+};
+
+static void *start_thread(void *argument)
+{
+    struct start start = *(struct start *)argument;
+    free(argument);
+    return (void *)(intptr_t)start.function(start.argument);
+}
+
+int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
+{
+    struct start *start = sleet_alloc(1, sizeof *start);
+    *start = (struct start){function, argument};
+    return pthread_create(thread, NULL, start_thread, start) ? thrd_error : thrd_success;
+}
+
+int thrd_join(thrd_t thread, int *result)
+{
+    void *value = NULL;
+    int failed = pthread_join(thread, &value);
+    if (result)
+        *result = (int)(intptr_t)value;
+    return failed ? thrd_error : thrd_success;
+}
+
+int mtx_lock(mtx_t *mutex)
+{
+    return pthread_mutex_lock((void *)mutex) ? thrd_error : thrd_success;
+}
+
+int mtx_unlock(mtx_t *mutex)
+{
+    return pthread_mutex_unlock((void *)mutex) ? thrd_error : thrd_success;
+}
+
+int cnd_wait(cnd_t *condition, mtx_t *mutex)
+{
+    return pthread_cond_wait((void *)condition, (void *)mutex) ? thrd_error : thrd_success;
+}
+
+int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *deadline)
+{
+    return pthread_cond_timedwait((void *)condition, (void *)mutex, deadline) ? thrd_timedout : thrd_success;
+}
+
+/* These libraries are not instrumented, so their atomic operations are invisible. */
+const char *__tsan_default_suppressions(void)
+{
+    return "called_from_lib:librdkafka.so\ncalled_from_lib:libcivetweb.so\ndeadlock:librdkafka.so\n";
+}
+#endif
+
+enum {
+    ALERTS = 40,
+    RECIPIENTS = 2,
+};
+
+struct fixture {
+    rd_kafka_t *producer;
+    rd_kafka_mock_cluster_t *cluster;
+    struct mg_context *service;
+    _Atomic int requests;
+    int silent_fd; /* Takes connections and never answers. */
+    char *redis_url;
+    sleet_topology topology;
+    sleet_notifier *notifier;
+    _Atomic bool stop;
+};
+
+static int serve(struct mg_connection *connection, void *argument)
+{
+    struct fixture *fixture = argument;
+    char body[4096];
+    while (mg_read(connection, body, sizeof body) > 0)
+        continue;
+    int status = fixture->requests++ == 0 ? 500 : 202;
+    mg_printf(connection, "HTTP/1.1 %d X\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status);
+    return status;
+}
+
+static int open_service(struct fixture *fixture)
+{
+    const char *options[] = {"listening_ports", "127.0.0.1:0", "num_threads", "2", NULL};
+    struct mg_server_port port;
+    fixture->service = mg_start(NULL, NULL, options);
+    assert_non_null(fixture->service);
+    mg_set_request_handler(fixture->service, "/v3/mail/send", serve, fixture);
+    assert_int_equal(mg_get_server_ports(fixture->service, 1, &port), 1);
+    return port.port;
+}
+
+static int open_silent_port(struct fixture *fixture)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    fixture->silent_fd = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(bind(fixture->silent_fd, (struct sockaddr *)&address, size), 0);
+    assert_int_equal(listen(fixture->silent_fd, 64), 0);
+    assert_int_equal(getsockname(fixture->silent_fd, (struct sockaddr *)&address, &size), 0);
+    return ntohs(address.sin_port);
+}
+
+static void open_broker(struct fixture *fixture)
+{
+    char cause[256];
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    assert_int_equal(rd_kafka_conf_set(conf, "test.mock.num.brokers", "1", cause, sizeof cause), 0);
+    fixture->producer = rd_kafka_new(RD_KAFKA_PRODUCER, conf, cause, sizeof cause);
+    fixture->cluster = rd_kafka_handle_mock_cluster(fixture->producer);
+    assert_int_equal(rd_kafka_mock_topic_create(fixture->cluster, "alerts", 2, 1), 0);
+    /* Each alert twice. */
+    for (int i = 0; i < 2 * ALERTS; i++) {
+        char *record = sleet_format(
+            "{\"alertId\":\"%d\",\"status\":\"FIRING\",\"severity\":\"HIGH\",\"deviceId\":\"%d\"}",
+            i % ALERTS, i % 10);
+        assert_int_equal(rd_kafka_producev(fixture->producer, RD_KAFKA_V_TOPIC("alerts"),
+                                           RD_KAFKA_V_PARTITION(i % 2),
+                                           RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                                           RD_KAFKA_V_VALUE(record, strlen(record)), RD_KAFKA_V_END),
+                         0);
+        free(record);
+    }
+    assert_int_equal(rd_kafka_flush(fixture->producer, -1), 0);
+}
+
+static void start(struct fixture *fixture, bool service_hangs)
+{
+    open_broker(fixture);
+    int service_port = open_service(fixture), silent_port = open_silent_port(fixture);
+    char *text = sleet_format("notify: {topic: alerts, channels: [{id: email, type: sendgrid, api_key: key, "
+                              "base_url: 'http://127.0.0.1:%d', timeout: 60s, from: a@example.com, "
+                              "to: 'b@example.com,c@example.com'}]}",
+                              service_hangs ? silent_port : service_port);
+    sleet_error err;
+    fixture->redis_url = sleet_format("redis://127.0.0.1:%d", silent_port);
+    fixture->topology = (sleet_topology){
+        .name = "test",
+        .redis_url = fixture->redis_url,
+        .kafka.brokers = rd_kafka_mock_cluster_bootstraps(fixture->cluster),
+        .file = sleet_config_parse("test.yaml", sleet_str_of(text), &err),
+    };
+    free(text);
+    fixture->notifier = sleet_notifier_new(&fixture->topology, &err);
+    assert_non_null(fixture->notifier);
+    assert_true(sleet_notifier_start(fixture->notifier, &err));
+}
+
+static void finish(struct fixture *fixture)
+{
+    sleet_notifier_free(fixture->notifier);
+    mg_stop(fixture->service);
+    close(fixture->silent_fd);
+    rd_kafka_destroy(fixture->producer);
+    sleet_config_free(fixture->topology.file);
+    free(fixture->redis_url);
+}
+
+static bool shows(struct fixture *fixture, const char *figure, int value)
+{
+    sleet_buf page = {0};
+    char *line = sleet_format("sleet_notifications_%s{channel=\"email\"} %d\n", figure, value);
+    sleet_notifier_metrics(fixture->notifier, &page);
+    bool found = strstr(sleet_buf_text(&page), line) != NULL;
+    free(line);
+    sleet_buf_free(&page);
+    return found;
+}
+
+static void *scrape_until_all_is_pending(void *argument)
+{
+    struct fixture *fixture = argument;
+    while (!fixture->stop && !shows(fixture, "pending", 2 * ALERTS * RECIPIENTS))
+        poll(NULL, 0, 1);
+    fixture->stop = true;
+    return NULL;
+}
+
+static void a_drain_ends_with_each_message_sent_once(void **state)
+{
+    struct fixture fixture = {0};
+    start(&fixture, false);
+    sleet_notifier_drain(fixture.notifier, &fixture.stop);
+    assert_int_equal(fixture.requests, ALERTS * RECIPIENTS + 1);
+    assert_true(shows(&fixture, "sent_total", ALERTS * RECIPIENTS));
+    assert_true(shows(&fixture, "skipped_total", ALERTS * RECIPIENTS));
+    assert_true(shows(&fixture, "retries_total", 1));
+    finish(&fixture);
+}
+
+static void a_drain_and_the_notifier_stop_while_everything_is_down(void **state)
+{
+    struct fixture fixture = {0};
+    pthread_t scraper;
+    start(&fixture, true);
+    assert_int_equal(pthread_create(&scraper, NULL, scrape_until_all_is_pending, &fixture), 0);
+    sleet_notifier_drain(fixture.notifier, &fixture.stop);
+    pthread_join(scraper, NULL);
+    assert_true(shows(&fixture, "sent_total", 0));
+
+    rd_kafka_mock_broker_set_down(fixture.cluster, 1);
+    alarm(30); /* Half of a request's time-out. */
+    finish(&fixture);
+    alarm(0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_drain_ends_with_each_message_sent_once),
+        cmocka_unit_test(a_drain_and_the_notifier_stop_while_everything_is_down),
+    };
+    signal(SIGPIPE, SIG_IGN);
+    setenv("no_proxy", "*", 1);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
