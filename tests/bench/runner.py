@@ -1,0 +1,89 @@
+"""Runs scenarios on a stack of their own, saving after every run."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from bench import jvm
+from bench.catalog import HEADLINE
+from bench.report import number
+from bench.results import Results, Run
+from bench.scenario import Scenario
+from bench.system import Figures
+from bench.testbed import Options, Testbed
+from harness.paths import SLEET_BIN
+from harness.stack import private_stack
+
+_SIDE_NOTES = ("flink-alo", "streams-alo")
+
+
+def _first_match(pattern: str, text: str) -> str:
+    found = re.search(pattern, text)
+    return found[1] if found else "unknown"
+
+
+def _describe_setup(options: Options) -> dict[str, str]:
+    def output(*command: str | Path) -> str:
+        return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+
+    model = _first_match(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    pom = (jvm.SOURCES / "pom.xml").read_text()
+    peers = {"Flink": "flink", "Kafka Streams": "kafka", "Storm": "storm"}
+    return {
+        "Machine": f"{len(os.sched_getaffinity(0))} cores of {model}, {memory_gib:.0f} GiB, broker included",
+        "Sleet": _first_match(r"(.*)", output(SLEET_BIN, "--version")),
+        "Java": _first_match(r"(.*)", output(options.java, "--version")),
+        **{name: _first_match(rf"<{key}.version>(.*)<", pom) for name, key in peers.items()},
+        "Readings": f"{options.readings:,}, after {options.warm_up:,} more to warm a JVM",
+    }
+
+
+def _turns(scenario: Scenario, repeats: int, other_repeats: int) -> Iterator[str]:
+    """Forwards, then backwards, so that a drifting machine favours nobody."""
+    for repeat in range(max(repeats, other_repeats)):
+        for system in scenario.systems[:: -1 if repeat % 2 else 1]:
+            headline = scenario.name == HEADLINE and system not in _SIDE_NOTES
+            if repeat < (repeats if headline else other_repeats):
+                yield system
+
+
+def _attempt(scenario: str, system: str, measure: Callable[[str], Figures]) -> Run:
+    began = time.monotonic()
+    try:
+        run = Run(scenario, system, measure(system))
+    except Exception as error:  # Whatever one system does wrong, the others still get their turn.
+        run = Run(scenario, system, failure=str(error) or repr(error))
+    figures = " ".join(f"{name}={number(value)}" for name, value in run.figures.items())
+    outcome = f"FAILED: {run.failure}" if run.failure else figures
+    print(f"bench: {scenario} {system} ({time.monotonic() - began:.0f} s): {outcome}", file=sys.stderr)
+    return run
+
+
+def run_all(
+    scenarios: Sequence[Scenario],
+    options: Options,
+    repeats: int,
+    other_repeats: int,
+    results: Results,
+    path: Path,
+) -> None:
+    jvm.build(jvm.PEERS[name] for scenario in scenarios for name in scenario.systems if name in jvm.PEERS)
+    results.setup = _describe_setup(options)
+    with (
+        tempfile.TemporaryDirectory(prefix="sleet-bench-") as directory,
+        private_stack(Path(directory, "stack")) as stack,
+    ):
+        testbed = Testbed(stack, Path(directory), options)
+        testbed.prime_broker()
+        for scenario in scenarios:
+            with scenario.prepared(testbed) as measure:
+                results.forget(scenario.name, scenario.systems)
+                for system in _turns(scenario, repeats, other_repeats):
+                    results.runs.append(_attempt(scenario.name, system, measure))
+                    results.save(path)

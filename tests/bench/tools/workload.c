@@ -1,0 +1,102 @@
+#include "workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client.h"
+
+#define SPAN_ROUNDS 16
+#define EXCURSION_ROUNDS 3
+#define FAULT_ONE_IN 10000
+#define UNPLUGGED_PROBE_CENTIDEGREES (-12700)
+#define DEVICES_MAX 10000000 /* Ids have seven digits. */
+
+struct workload workload_from_args(char *const *args)
+{
+    struct workload workload = {
+        .seed = (uint64_t)arg_number(args, "seed"),
+        .devices = arg_number(args, "devices"),
+        .readings = arg_number(args, "readings"),
+        .prelude_rounds = arg_number(args, "prelude_rounds"),
+        .prelude = {arg_number(args, "prelude_start_ms"), arg_number(args, "prelude_interval_ms")},
+        .main = {arg_number(args, "start_ms"), arg_number(args, "interval_ms")},
+        .excursion_one_in = (uint64_t)arg_number(args, "excursion_one_in"),
+        .malformed = arg_number(args, "malformed"),
+    };
+    if (!workload.devices || workload.devices > DEVICES_MAX || !workload.excursion_one_in)
+        die("devices must be 1 to %d, and excursion_one_in at least 1", DEVICES_MAX);
+    return workload;
+}
+
+/* SplitMix64's finalizer. */
+static uint64_t mix(uint64_t state, uint64_t value)
+{
+    uint64_t z = state + (value + 1) * 0x9e3779b97f4a7c15;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+}
+
+static int centidegrees(const struct workload *workload, uint64_t device, uint64_t round)
+{
+    uint64_t of_device = mix(workload->seed, device);
+    uint64_t noise = mix(of_device, round);
+    if ((noise >> 32) % FAULT_ONE_IN == 0)
+        return UNPLUGGED_PROBE_CENTIDEGREES;
+
+    uint64_t shifted = round + (workload->excursion_one_in == 1 ? 0 : (of_device >> 32) % SPAN_ROUNDS);
+    if (shifted % SPAN_ROUNDS < EXCURSION_ROUNDS &&
+        mix(~of_device, shifted / SPAN_ROUNDS) % workload->excursion_one_in == 0)
+        return 3501 + (int)(shifted % SPAN_ROUNDS * 300 + noise % 600);
+
+    static const int freezer_fridge_room[] = {-2000, 400, 2100};
+    return freezer_fridge_room[of_device % 3] + (int)(noise % 300);
+}
+
+struct reading workload_reading(const struct workload *workload, int64_t number)
+{
+    int64_t round = number / workload->devices;
+    int64_t device = number % workload->devices;
+    bool in_prelude = round < workload->prelude_rounds;
+    struct schedule schedule = in_prelude ? workload->prelude : workload->main;
+    int64_t since_start = in_prelude ? number : number - workload->prelude_rounds * workload->devices;
+    return (struct reading){
+        .device = (int)device,
+        .centidegrees = centidegrees(workload, (uint64_t)device, (uint64_t)round),
+        .timestamp_ms = schedule.start_ms + since_start * schedule.interval_ms / workload->devices,
+    };
+}
+
+/* snprintf would double the producer's cost, on cores that it shares with the system under test. */
+static char *put_number(char *out, int64_t value, int min_digits)
+{
+    char digits[20];
+    int count = 0;
+    for (; value || count < min_digits; value /= 10)
+        digits[count++] = (char)('0' + value % 10);
+    while (count)
+        *out++ = digits[--count];
+    return out;
+}
+
+size_t workload_key(struct reading reading, char *out)
+{
+    char *end = put_number(stpcpy(out, "sensor-"), reading.device, 7);
+    *end = '\0';
+    return (size_t)(end - out);
+}
+
+size_t workload_value(const struct workload *workload, struct reading reading, char *out)
+{
+    char *at = stpcpy(out, "{\"deviceId\":\"");
+    at += workload_key(reading, at);
+    at = stpcpy(at, reading.centidegrees < 0 ? "\",\"temperature\":-" : "\",\"temperature\":");
+    at = put_number(at, abs(reading.centidegrees) / 100, 1);
+    at = put_number(stpcpy(at, "."), abs(reading.centidegrees) % 100, 2);
+    at = put_number(stpcpy(at, ",\"timestamp\":"), reading.timestamp_ms, 1);
+    at = stpcpy(at, ",\"unit\":\"Celsius\",\"location\":\"Warehouse ");
+    *at++ = (char)('A' + reading.device % 26);
+    at = put_number(stpcpy(at, " - Zone "), reading.device % 9 + 1, 1);
+    at = stpcpy(at, workload->malformed ? "\",\"sensorType\":\"DH" : "\",\"sensorType\":\"DHT22\"}");
+    return (size_t)(at - out);
+}

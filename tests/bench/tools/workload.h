@@ -1,0 +1,43 @@
+/*
+ * The benchmark's input as a pure function of a reading's number, so that the producer and the checker agree
+ * on it without sharing a file. Devices report in turn; one turn of all devices is a round.
+ */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TEXT_BYTES_MAX 256
+
+struct schedule {
+    int64_t start_ms;
+    int64_t interval_ms; /* The length of a round. */
+};
+
+struct workload {
+    uint64_t seed;
+    int64_t devices;
+    int64_t readings;
+    int64_t prelude_rounds; /* The first rounds follow a schedule of their own. */
+    struct schedule prelude;
+    struct schedule main;
+    uint64_t excursion_one_in; /* Of spans of 16 rounds. With 1, all devices alert in the same rounds. */
+    bool malformed;
+};
+
+struct reading {
+    int device;
+    int centidegrees;
+    int64_t timestamp_ms;
+};
+
+struct workload workload_from_args(char *const *args);
+struct reading workload_reading(const struct workload *workload, int64_t number);
+
+/* Both write a C string of under TEXT_BYTES_MAX bytes and return its length. */
+size_t workload_key(struct reading reading, char *out);
+size_t workload_value(const struct workload *workload, struct reading reading, char *out);
+
+#endif
