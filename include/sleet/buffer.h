@@ -38,6 +38,15 @@ static inline bool sleet_str_equal(sleet_str a, sleet_str b)
     return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
 }
 
+/* Empty, or ASCII white space alone. */
+static inline bool sleet_str_is_blank(sleet_str text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] != ' ' && (text.data[i] < '\t' || text.data[i] > '\r'))
+            return false;
+    return true;
+}
+
 void sleet_buf_grow(sleet_buf *buf, size_t extra);
 void sleet_buf_free(sleet_buf *buf);
 void sleet_buf_printf(sleet_buf *buf, const char *format, ...) SLEET_PRINTF(2, 3);

@@ -14,6 +14,13 @@ void sleet_log_set_level(sleet_log_level least)
     least_level = least;
 }
 
+void sleet_make_printable(char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == 0x7f)
+            *text = '?';
+}
+
 void sleet_log(sleet_log_level level, const char *format, ...)
 {
     static const char *const names[] = {"info", "warning", "error"};
@@ -25,10 +32,7 @@ void sleet_log(sleet_log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    /* Users' text must not forge a line or steer a terminal. */
-    for (char *at = message; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f)
-            *at = '?';
+    sleet_make_printable(message);
 
     int64_t now_ms = sleet_wall_ms();
     time_t seconds = (time_t)(now_ms / 1000);

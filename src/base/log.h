@@ -14,4 +14,7 @@ typedef enum sleet_log_level {
 void sleet_log_set_level(sleet_log_level least);
 void sleet_log(sleet_log_level level, const char *format, ...) SLEET_PRINTF(2, 3);
 
+/* Replaces control characters, so that users' text cannot forge a line or steer a terminal. */
+void sleet_make_printable(char *text);
+
 #endif

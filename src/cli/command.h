@@ -1,0 +1,61 @@
+/* A subcommand: one table gives its arguments, its --help and its entry point. */
+#ifndef SLEET_CLI_COMMAND_H
+#define SLEET_CLI_COMMAND_H
+
+#include "topology/topology.h"
+
+#define CLI_FLAGS_MAX 8
+#define CLI_OPERANDS_MAX 2
+
+typedef struct cli_flag {
+    const char *name;
+    const char *value_name; /* NULL for a switch. */
+    const char *default_text;
+    const char *help;
+    const char
+        *overrides; /* Takes NAME=VALUE, any number of times, for this option of the topology's bolts. */
+} cli_flag;
+
+typedef struct cli_command cli_command;
+
+typedef struct cli_arguments {
+    const cli_command *command;
+    const char *operands[CLI_OPERANDS_MAX];
+    const char *values[CLI_FLAGS_MAX]; /* By the flag's position; NULL when absent. */
+    sleet_override *overrides;
+    size_t override_count;
+} cli_arguments;
+
+struct cli_command {
+    const char *name;
+    const char *operands[CLI_OPERANDS_MAX];
+    const char *summary;
+    const char *details;
+    cli_flag flags[CLI_FLAGS_MAX];
+    /* A command whose first operand is TOPOLOGY gets it loaded and checked; any other gets NULL. */
+    bool (*run)(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err);
+};
+
+extern const cli_command cli_check;
+extern const cli_command cli_demo;
+extern const cli_command cli_init;
+extern const cli_command cli_replay;
+extern const cli_command cli_reset;
+extern const cli_command cli_run;
+extern const cli_command cli_simulate;
+extern const cli_command cli_status;
+
+/* Sets `*help` in place of checking operands when --help is given. Free `overrides` whatever the outcome. */
+bool cli_parse(const cli_command *command, int argc, char **argv, cli_arguments *arguments, bool *help,
+               sleet_error *err);
+void cli_print_help(const cli_command *command);
+
+/* These leave `value` alone when the flag is absent. */
+bool cli_integer(const cli_arguments *arguments, size_t flag, int64_t least, int64_t most, int64_t *value,
+                 sleet_error *err);
+bool cli_duration(const cli_arguments *arguments, size_t flag, int64_t *ms, sleet_error *err);
+
+/* Writes and empties the buffer. */
+bool cli_write_stdout(sleet_buf *text, sleet_error *err);
+
+#endif

@@ -1,0 +1,10 @@
+/* Prints the demo's alerts, averages and would-be notifications, read back from their topics. */
+#ifndef SLEET_CLI_DEMO_VIEW_H
+#define SLEET_CLI_DEMO_VIEW_H
+
+#include "topology/topology.h"
+
+/* Runs until cli_stop. */
+bool demo_view_run(const sleet_topology *topology, sleet_error *err);
+
+#endif

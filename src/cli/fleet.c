@@ -1,0 +1,111 @@
+#include "cli/fleet.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include <sleet/json.h>
+
+#include "base/clock.h"
+#include "cli/stop.h"
+#include "kafka/admin.h"
+
+/* Counted in a device's own readings: it overheats once per cycle, and the devices take turns. */
+#define CYCLE_READINGS 300
+#define EXCURSION_READINGS 10
+#define TURN_READINGS 6
+
+#define POLL_EVERY 256
+#define POLL_MS_MAX 100
+
+static double temperature_of(int64_t device, int64_t turn)
+{
+    double usual = 18 + (double)(device % 7) + 1.5 * sin((double)(turn + device * 13) / 20);
+    int64_t phase = (turn + CYCLE_READINGS - device * TURN_READINGS % CYCLE_READINGS) % CYCLE_READINGS;
+    double peak = 38 + (double)((device + 2) % 3) * 4.5;
+    double value = phase < EXCURSION_READINGS ? fmin(peak, 36.2 + 2.5 * (double)phase) : usual;
+    /* Alternating hundredths keep two readings in one millisecond from being taken for a repeat. */
+    return (round(value * 50) * 2 + (double)(turn % 2)) / 100;
+}
+
+static void write_reading(sleet_buf *json, const char *id, int64_t device, int64_t turn)
+{
+    json->len = 0;
+    sleet_buf_printf(json,
+                     "{\"deviceId\":\"%s\",\"unit\":\"Celsius\",\"sensorType\":\"DHT22\","
+                     "\"location\":\"Warehouse %c - Zone %d\",\"timestamp\":%" PRId64 ",\"temperature\":",
+                     id, (char)('A' + device / 10 % 26), (int)(device % 10) + 1, sleet_wall_ms());
+    sleet_json_write_f64(json, temperature_of(device, turn));
+    sleet_buf_append_text(json, "}");
+}
+
+static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *role)
+{
+    (void)client;
+    (void)role;
+    if (message->err)
+        *(rd_kafka_resp_err_t *)message->_private = message->err;
+}
+
+static int64_t produce(const cli_fleet *fleet, rd_kafka_t *producer, rd_kafka_topic_t *topic,
+                       rd_kafka_resp_err_t *failure)
+{
+    int64_t start_ms = sleet_steady_ms();
+    int64_t sent = 0;
+    sleet_buf json = {0};
+    while (sent < fleet->count && !*failure && !cli_stopping) {
+        int64_t elapsed_ms = sleet_steady_ms() - start_ms;
+        int64_t early_ms = sent * 1000 / fleet->rate - elapsed_ms;
+        if (elapsed_ms >= fleet->duration_ms)
+            break;
+        if (early_ms > 0) {
+            rd_kafka_poll(producer, early_ms < POLL_MS_MAX ? (int)early_ms : POLL_MS_MAX);
+            continue;
+        }
+
+        char id[32];
+        int64_t device = sent % fleet->devices;
+        snprintf(id, sizeof id, "sensor-%03" PRId64, device + 1);
+        write_reading(&json, id, device, sent / fleet->devices);
+        if (rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, json.data, json.len, id,
+                             strlen(id), failure) == 0)
+            sent++;
+        else if (rd_kafka_last_error() == RD_KAFKA_RESP_ERR__QUEUE_FULL)
+            rd_kafka_poll(producer, 1);
+        else
+            *failure = rd_kafka_last_error();
+        if (sent % POLL_EVERY == 0)
+            rd_kafka_poll(producer, 0);
+    }
+    sleet_buf_free(&json);
+    return sent;
+}
+
+bool cli_fleet_run(const cli_fleet *fleet, const sleet_topology *topology, int64_t *sent, sleet_error *err)
+{
+    const sleet_pair defaults[] = {{"enable.idempotence", "true"},
+                                   {"message.timeout.ms", "20000"},
+                                   {"delivery.report.only.error", "true"},
+                                   {0}};
+    rd_kafka_conf_t *conf =
+        sleet_kafka_conf(&topology->kafka, RD_KAFKA_PRODUCER, "simulator", defaults, NULL, err);
+    if (conf)
+        rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    rd_kafka_t *producer = sleet_kafka_open(RD_KAFKA_PRODUCER, conf, err);
+    if (!producer)
+        return false;
+
+    int32_t partitions = 0;
+    rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_topic_t *topic = rd_kafka_topic_new(producer, topology->graph.input_topic, NULL);
+    bool ok = sleet_admin_count_input(producer, &topology->graph, &partitions, err);
+    if (ok) {
+        *sent = produce(fleet, producer, topic, &failure);
+        rd_kafka_flush(producer, -1);
+        ok = sleet_kafka_ok(failure, "produce readings", err);
+    }
+    if (topic)
+        rd_kafka_topic_destroy(topic);
+    sleet_kafka_close(producer);
+    return ok;
+}

@@ -1,0 +1,26 @@
+#include "cli/command.h"
+#include "cli/service.h"
+#include "cli/stop.h"
+
+enum {
+    UNTIL_END
+};
+
+static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
+{
+    cli_stop_on_signals();
+    return cli_serve(topology, arguments->values[UNTIL_END] != NULL, err);
+}
+
+const cli_command cli_run = {
+    .name = "run",
+    .operands = {"TOPOLOGY"},
+    .summary = "Run one replica of a topology",
+    .details =
+        "Start as many as you like: they share the input's partitions. A new consumer group starts at the\n"
+        "earliest offset. Sleet waits out outages of Kafka and Redis, and /readyz says why it is waiting.\n"
+        "SIGTERM checkpoints, leaves the group and exits.",
+    .flags = {[UNTIL_END] = {"until-end",
+                             .help = "Exit once the group has published all that the input holds now"}},
+    .run = run,
+};

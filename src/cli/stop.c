@@ -1,0 +1,53 @@
+#include "cli/stop.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* Within Kubernetes' default grace period. */
+#define STOP_SECONDS 25
+
+_Atomic bool cli_stopping;
+static sleet_broker *_Atomic sleeper;
+static _Atomic int waking;
+
+void cli_stop_wakes(sleet_broker *broker)
+{
+    sleeper = broker;
+    while (waking)
+        sched_yield();
+}
+
+void cli_stop(void)
+{
+    cli_stopping = true;
+    alarm(STOP_SECONDS);
+    waking++;
+    sleet_broker *broker = sleeper;
+    if (broker)
+        broker->wake(broker);
+    waking--;
+}
+
+static void on_signal(int number)
+{
+    static const char message[] =
+        "sleet: stopping without waiting; unfinished work is read again next time\n";
+    if (number == SIGALRM || (cli_stopping && number == SIGINT)) {
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+        _exit(1);
+    }
+    int saved = errno;
+    if (!cli_stopping)
+        cli_stop();
+    errno = saved;
+}
+
+void cli_stop_on_signals(void)
+{
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGALRM, &action, NULL);
+}
