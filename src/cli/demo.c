@@ -110,6 +110,7 @@ static bool run(const cli_arguments *arguments, const sleet_topology *none, slee
         ok = topology != NULL;
     }
     if (ok) {
+        topology->kafka.in_process = true;
         demo_servers_create_topics(&servers, &topology->graph);
         sleet_log(SLEET_LOG_INFO,
                   "demo: %d sensors report every second for %s, and some overheat. Averages are shown for "

@@ -54,7 +54,7 @@ bool demo_servers_start(demo_servers *servers, sleet_error *err)
 {
     if (!start_redis(servers, err))
         return false;
-    const sleet_kafka_settings none = {0};
+    const sleet_kafka_settings none = {.in_process = true};
     servers->host = sleet_kafka_open(
         RD_KAFKA_PRODUCER, sleet_kafka_conf(&none, RD_KAFKA_PRODUCER, "demo", NULL, NULL, err), err);
     if (!servers->host)

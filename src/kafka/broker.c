@@ -102,7 +102,8 @@ static bool prepare(sleet_broker *self, sleet_broker_facts *facts, sleet_error *
     const sleet_graph *graph = &broker->topology->graph;
     if (!sleet_admin_create_topics(broker->admin, graph, 0, err) ||
         !sleet_admin_count_partitions(broker->admin, graph->forward_topic, &facts->home_count, err) ||
-        !sleet_admin_message_limit(broker->admin, graph, &broker->message_limit, err) ||
+        (!broker->topology->kafka.in_process &&
+         !sleet_admin_message_limit(broker->admin, graph, &broker->message_limit, err)) ||
         !ensure_writer(broker, err))
         return false;
     facts->max_output_bytes = sleet_writer_record_limit(broker->writer);

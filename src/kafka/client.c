@@ -63,7 +63,7 @@ rd_kafka_conf_t *sleet_kafka_conf(const sleet_kafka_settings *settings, rd_kafka
         {"socket.keepalive.enable", "true"},
         {"reconnect.backoff.max.ms", "2000"},
         /* A topic that a broker makes by itself would have the wrong number of partitions. */
-        {"allow.auto.create.topics", "false"},
+        {"allow.auto.create.topics", settings->in_process ? NULL : "false"},
         {type == RD_KAFKA_PRODUCER ? "partitioner" : NULL, "murmur2_random"},
         {0},
     };

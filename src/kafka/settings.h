@@ -9,6 +9,7 @@ typedef struct sleet_kafka_settings {
     sleet_pairs properties; /* librdkafka properties for every client. */
     sleet_pairs consumer;
     sleet_pairs producer;
+    bool in_process; /* librdkafka's own broker, which answers no questions about topics' settings. */
 } sleet_kafka_settings;
 
 #endif
