@@ -74,8 +74,8 @@ static bool read_workers(const sleet_config *node, size_t *workers, sleet_error 
 {
     if (node && strcmp(node->text, "auto") != 0)
         return read_count(node, 0, SLEET_WORKERS_MAX, workers, err) ||
-               sleet_config_fail(node, err, "workers must be auto, or a number from 1 to %d",
-                                 SLEET_WORKERS_MAX);
+               sleet_config_fail(node, err, "workers must be auto, or a number from 1 to %d, not \"%s\"",
+                                 SLEET_WORKERS_MAX, node->text);
     /* One CPU is left for reading and committing. */
     size_t cpus = sleet_usable_cpus();
     size_t spare = cpus > 1 ? cpus - 1 : 1;
