@@ -78,7 +78,8 @@ static void survey(sleet_runtime *runtime)
         self->partitions_owned = ends.count;
         self->surveys_unowned = 0;
     }
-    bool rejoin = owned == PROGRESS_UNOWNED && ++self->surveys_unowned == SURVEYS_BEFORE_REJOIN;
+    /* Asked again and again, because main may be unable to act on it, or the rebalance may not help. */
+    bool rejoin = owned == PROGRESS_UNOWNED && ++self->surveys_unowned % SURVEYS_BEFORE_REJOIN == 0;
 
     pthread_mutex_lock(&board->lock);
     free(board->input_ends);

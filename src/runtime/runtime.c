@@ -113,13 +113,15 @@ static void on_fault(sleet_runtime *runtime, const sleet_error *err)
 
 static bool on_started(sleet_runtime *runtime, sleet_error *err)
 {
+    if (!runtime->broker->join(runtime->broker, err))
+        return false;
     pthread_mutex_lock(&runtime->board.lock);
     runtime->board.started = true;
     pthread_mutex_unlock(&runtime->board.lock);
     runtime->phase = PHASE_UNASSIGNED;
     runtime->retry_delay_ms = 0;
     status_set_not_ready(runtime, "joining the consumer group");
-    return runtime->broker->join(runtime->broker, err);
+    return true;
 }
 
 static bool on_recovered(sleet_runtime *runtime, sleet_error *err)
