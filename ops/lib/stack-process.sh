@@ -53,10 +53,18 @@ start_kafka() {
     local config=$STACK/kafka.properties
     local java=(java -cp "$KAFKA_JARS/*" -Xmx1G -Dorg.slf4j.simpleLogger.showDateTime=true
         -Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS)
+    local listeners=PLAINTEXT://127.0.0.1:$KAFKA_PORT protocols=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+    local advertised=$listeners port=$RELAYED_PORT relay
+    for relay in $RELAYS; do
+        listeners+=,RELAY$relay://127.0.0.1:$((port++))
+        advertised+=,RELAY$relay://127.0.0.1:$relay
+        protocols+=,RELAY$relay:PLAINTEXT
+    done
     cat "$ROOT/ops/lib/broker.properties" - >"$config" <<END
 controller.quorum.voters=1@127.0.0.1:$CONTROLLER_PORT
-listeners=PLAINTEXT://127.0.0.1:$KAFKA_PORT,CONTROLLER://127.0.0.1:$CONTROLLER_PORT
-advertised.listeners=PLAINTEXT://127.0.0.1:$KAFKA_PORT
+listeners=$listeners,CONTROLLER://127.0.0.1:$CONTROLLER_PORT
+advertised.listeners=$advertised
+listener.security.protocol.map=$protocols
 log.dirs=$STACK/kafka/data
 END
     if [[ ! -e $STACK/kafka/data/meta.properties ]]; then
