@@ -5,10 +5,18 @@
 #include "base/log.h"
 #include "kafka/client.h"
 
-#define FETCH_MAX 1024
-
 /* From this version a full queue only delays fetching by a time that can be set. */
 #define VERSION_WITH_QUEUE_BACKOFF 0x02020000
+
+/* A length of -1 is null. */
+typedef struct staged {
+    int64_t offset;
+    int32_t partition;
+    int32_t key_len;
+    int32_t value_len;
+    uint8_t kind;
+    uint8_t feed;
+} staged;
 
 struct sleet_reader {
     rd_kafka_t *client;
@@ -16,13 +24,14 @@ struct sleet_reader {
     rd_kafka_topic_t *topics[SLEET_FEEDS];
     sleet_offset *started;
     size_t started_count;
-    rd_kafka_message_t *lent[FETCH_MAX];
-    size_t lent_count;
-
     size_t queue_records_max;
     size_t queue_bytes_max;
-    size_t records_since_nudge;
-    size_t bytes_since_nudge;
+
+    /* The last queueful, and how much of it has been handed out. */
+    sleet_buf records; /* Of `staged`. */
+    sleet_buf bytes;   /* Their keys and values, in turn. */
+    size_t records_used;
+    size_t bytes_used;
 };
 
 static bool has_queue_backoff(void)
@@ -82,18 +91,10 @@ sleet_reader *sleet_reader_new(const sleet_topology *topology, const sleet_offse
     return reader;
 }
 
-static void return_lent(sleet_reader *reader)
-{
-    for (size_t i = 0; i < reader->lent_count; i++)
-        rd_kafka_message_destroy(reader->lent[i]);
-    reader->lent_count = 0;
-}
-
 void sleet_reader_free(sleet_reader *reader)
 {
     if (!reader)
         return;
-    return_lent(reader);
     rd_kafka_queue_io_event_enable(reader->queue, -1, NULL, 0);
     for (size_t i = 0; i < reader->started_count; i++)
         rd_kafka_consume_stop(reader->topics[reader->started[i].feed], reader->started[i].partition);
@@ -102,6 +103,8 @@ void sleet_reader_free(sleet_reader *reader)
         if (reader->topics[feed])
             rd_kafka_topic_destroy(reader->topics[feed]);
     sleet_kafka_close(reader->client);
+    sleet_buf_free(&reader->records);
+    sleet_buf_free(&reader->bytes);
     free(reader->started);
     free(reader);
 }
@@ -110,13 +113,6 @@ void sleet_reader_free(sleet_reader *reader)
  * what they are is the one call that wakes every fetcher, without blocking and without a request. */
 static void nudge_fetchers(sleet_reader *reader)
 {
-    bool made_room = reader->records_since_nudge * 4 >= reader->queue_records_max ||
-                     reader->bytes_since_nudge * 4 >= reader->queue_bytes_max;
-    if (!made_room || has_queue_backoff() ||
-        rd_kafka_queue_length(reader->queue) >= reader->queue_records_max)
-        return;
-    reader->records_since_nudge = reader->bytes_since_nudge = 0;
-
     static const char *const names[] = {"sasl.username", "sasl.password"};
     char *values[2];
     for (size_t i = 0; i < SLEET_COUNT(names); i++) {
@@ -152,27 +148,56 @@ static bool classify(const rd_kafka_message_t *message, sleet_fetched_kind *kind
     }
 }
 
+static void stage_message(rd_kafka_message_t *message, void *context)
+{
+    sleet_reader *reader = context;
+    sleet_fetched_kind kind;
+    if (!classify(message, &kind))
+        return;
+    const staged header = {.offset = message->offset,
+                           .partition = message->partition,
+                           .key_len = message->key ? (int32_t)message->key_len : -1,
+                           .value_len = message->payload ? (int32_t)message->len : -1,
+                           .kind = (uint8_t)kind,
+                           .feed = message->rkt == reader->topics[SLEET_FEED_FORWARD] ? SLEET_FEED_FORWARD
+                                                                                      : SLEET_FEED_INPUT};
+    sleet_buf_append(&reader->records, &header, sizeof header);
+    if (message->key)
+        sleet_buf_append(&reader->bytes, message->key, message->key_len);
+    if (message->payload)
+        sleet_buf_append(&reader->bytes, message->payload, message->len);
+}
+
+/* The callback interface empties the queue under one lock. Copying its records costs less than the two locks
+ * per record of the other interfaces. */
+static void refill(sleet_reader *reader)
+{
+    reader->records.len = reader->bytes.len = reader->records_used = reader->bytes_used = 0;
+    int served = rd_kafka_consume_callback_queue(reader->queue, 0, stage_message, reader);
+    bool was_full = served >= (int)reader->queue_records_max || reader->bytes.len >= reader->queue_bytes_max;
+    if (was_full && !has_queue_backoff())
+        nudge_fetchers(reader);
+}
+
+static sleet_str take_bytes(sleet_reader *reader, int32_t len)
+{
+    if (len < 0)
+        return (sleet_str){0};
+    reader->bytes_used += (size_t)len;
+    return (sleet_str){reader->bytes.data + reader->bytes_used - len, (size_t)len};
+}
+
 size_t sleet_reader_fetch(sleet_reader *reader, sleet_fetched *fetched, size_t most)
 {
-    return_lent(reader);
-    ssize_t got =
-        rd_kafka_consume_batch_queue(reader->queue, 0, reader->lent, most < FETCH_MAX ? most : FETCH_MAX);
-    reader->lent_count = got > 0 ? (size_t)got : 0;
-
-    size_t count = 0;
-    for (size_t i = 0; i < reader->lent_count; i++) {
-        const rd_kafka_message_t *message = reader->lent[i];
-        sleet_fetched *out = &fetched[count];
-        count += classify(message, &out->kind);
-        out->feed =
-            message->rkt == reader->topics[SLEET_FEED_FORWARD] ? SLEET_FEED_FORWARD : SLEET_FEED_INPUT;
-        out->record = (sleet_record){{message->key, message->key_len},
-                                     {message->payload, message->len},
-                                     message->offset,
-                                     message->partition};
-        reader->bytes_since_nudge += message->len;
+    if (reader->records_used == reader->records.len / sizeof(staged))
+        refill(reader);
+    size_t left = reader->records.len / sizeof(staged) - reader->records_used;
+    size_t count = left < most ? left : most;
+    for (size_t i = 0; i < count; i++) {
+        const staged *next = (const staged *)reader->records.data + reader->records_used++;
+        sleet_str key = take_bytes(reader, next->key_len);
+        sleet_str value = take_bytes(reader, next->value_len);
+        fetched[i] = (sleet_fetched){next->kind, next->feed, {key, value, next->offset, next->partition}};
     }
-    reader->records_since_nudge += count;
-    nudge_fetchers(reader);
     return count;
 }
