@@ -26,6 +26,7 @@ find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
 pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 # Programs link this first. librdkafka allocates per message, and mimalloc nearly halves that cost.
@@ -59,7 +60,7 @@ sleet_library(sleet_core base codec engine runtime topology components temperatu
 target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH Threads::Threads m)
 
 sleet_library(sleet_io kafka redis http notify)
-target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS CURL::libcurl ${CIVETWEB_LIBRARY})
+target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 CURL::libcurl ${CIVETWEB_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sleet ${cli_sources})

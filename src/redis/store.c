@@ -5,11 +5,13 @@
 #include <stdlib.h>
 
 #include "redis/command.h"
+#include "redis/packing.h"
 #include "redis/scripts.h"
 
 /* A page of blobs aims at this size, as Redis is blocked while it copies one. */
 #define PAGE_BYTES (4 << 20)
 #define PAGE_BLOBS_MAX 32
+#define PIPELINE_BYTES (1 << 20)
 
 typedef struct redis_store {
     sleet_store interface;
@@ -120,13 +122,13 @@ static bool take(sleet_store *self, int32_t shard, uint64_t token, sleet_stored 
     stored->previous_token = reply_number(reply->element[0]);
     stored->head = reply_number(reply->element[1]);
     append_reply(&stored->cursor, reply->element[2]);
-    append_reply(&stored->outbox, reply->element[3]);
 
     /* Writes compare the head as text, so any other spelling would be refused for ever. */
     char *spelling = sleet_format("%" PRIu64, stored->head);
     bool ok = reply->element[1]->type == REDIS_REPLY_NIL ||
               (stored->head && sleet_str_equal(sleet_reply_str(reply->element[1]), sleet_str_of(spelling))) ||
               sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("its head is not a checkpoint's number"));
+    ok = ok && sleet_unpack(sleet_reply_str(reply->element[3]), &stored->outbox, err);
     free(spelling);
     freeReplyObject(reply);
     return ok;
@@ -148,10 +150,13 @@ static bool read_changes(sleet_store *self, int32_t shard, uint64_t token, uint6
         bool ok = true;
         size_t count = reply->elements;
         size_t bytes = 0;
+        sleet_buf blob = {0};
         for (size_t i = 0; ok && i < count; i++) {
             bytes += reply->element[i]->len;
-            ok = on_blob(context, sleet_reply_str(reply->element[i]), err);
+            ok = sleet_unpack(sleet_reply_str(reply->element[i]), &blob, err) &&
+                 on_blob(context, sleet_buf_str(&blob), err);
         }
+        sleet_buf_free(&blob);
         freeReplyObject(reply);
         if (!ok || count < page)
             return ok;
@@ -183,18 +188,26 @@ static size_t add_archive(sleet_command *command, const sleet_buf *changes, bool
 
 static bool send_write(redis_store *store, const sleet_write *write, sleet_error *err)
 {
+    sleet_buf outbox = {0};
+    sleet_buf changes = {0};
+    sleet_pack(sleet_buf_str(&write->outbox), &outbox);
+    sleet_pack(sleet_buf_str(&write->delta.changes), &changes);
+
     sleet_command command = script_command(store, write_script, write->shard, write->token);
     sleet_command_addf(&command, "%" PRIu64, write->previous_head);
     sleet_command_addf(&command, "%" PRIu64, write->head);
     sleet_command_addf(&command, "%" PRId64, write->at_ms);
     sleet_command_add(&command, sleet_buf_str(&write->cursor));
-    sleet_command_add(&command, sleet_buf_str(&write->outbox));
-    sleet_command_add(&command, sleet_buf_str(&write->delta.changes));
+    sleet_command_add(&command, sleet_buf_str(&outbox));
+    sleet_command_add(&command, sleet_buf_str(&changes));
     sleet_command_addf(&command, "%zu", write->delta.spent_blobs);
     sleet_command_addf(&command, "%zu", add_archive(NULL, &write->delta.archive, true));
     add_archive(&command, &write->delta.archive, true);
     add_archive(&command, &write->delta.archive, false);
-    return sleet_command_send(&command, store->redis, err);
+    bool ok = sleet_command_send(&command, store->redis, err);
+    sleet_buf_free(&outbox);
+    sleet_buf_free(&changes);
+    return ok;
 }
 
 /* Reads every reply even after a refusal, so that none is left for a later command. */
@@ -221,7 +234,7 @@ static bool write_shards(sleet_store *self, const sleet_write *writes, size_t co
         sent++;
         /* hiredis holds a copy of the whole pipeline. */
         bytes += writes[i].outbox.len + writes[i].delta.changes.len + writes[i].delta.archive.len;
-        if (bytes >= PAGE_BYTES / 16 || i + 1 == count) {
+        if (bytes >= PIPELINE_BYTES || i + 1 == count) {
             if (!receive_results(store, sent, err))
                 return false;
             sent = bytes = 0;
