@@ -83,7 +83,7 @@ bool cli_serve(const sleet_topology *topology, bool until_end, sleet_error *err)
     }
 done:
     close_broker(&options.broker);
-    sleet_http_stop(http);
+    sleet_http_retire(http);
     sleet_notifier_free(self.notifier);
     sleet_runtime_free(self.runtime);
     sleet_redis_store_free(options.store);

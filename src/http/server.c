@@ -1,6 +1,7 @@
 #include "http/server.h"
 
 #include <civetweb.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -9,13 +10,23 @@ struct sleet_http {
     struct mg_context *server;
     const sleet_page *pages;
     void *context;
+    pthread_rwlock_t lock;
+    bool retired;
     char start_problem[256];
 };
+
+static int write_page(sleet_http *http, const sleet_page *page, sleet_buf *body)
+{
+    pthread_rwlock_rdlock(&http->lock);
+    int status = http->retired ? 503 : page->write(http->context, body);
+    pthread_rwlock_unlock(&http->lock);
+    return status;
+}
 
 static int on_request(struct mg_connection *connection)
 {
     const struct mg_request_info *request = mg_get_request_info(connection);
-    const sleet_http *http = request->user_data;
+    sleet_http *http = request->user_data;
     const sleet_page *page = http->pages;
     while (page->path && (!request->local_uri || strcmp(page->path, request->local_uri) != 0))
         page++;
@@ -24,8 +35,7 @@ static int on_request(struct mg_connection *connection)
     sleet_buf body = {0};
     int status = 404;
     if (page->path)
-        status =
-            head || strcmp(request->request_method, "GET") == 0 ? page->write(http->context, &body) : 405;
+        status = head || strcmp(request->request_method, "GET") == 0 ? write_page(http, page, &body) : 405;
     mg_printf(connection,
               "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\nAllow: GET, HEAD\r\n"
               "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
@@ -51,6 +61,7 @@ sleet_http *sleet_http_start(const char *address, const sleet_page *pages, void 
     sleet_http *http = sleet_alloc(1, sizeof *http);
     http->pages = pages;
     http->context = context;
+    pthread_rwlock_init(&http->lock, NULL);
     const char *options[] = {"listening_ports",    address, "num_threads", "8",
                              "request_timeout_ms", "2000",  NULL};
     const struct mg_callbacks callbacks = {.begin_request = on_request, .log_message = on_log};
@@ -69,10 +80,11 @@ sleet_http *sleet_http_start(const char *address, const sleet_page *pages, void 
     return http;
 }
 
-void sleet_http_stop(sleet_http *http)
+void sleet_http_retire(sleet_http *http)
 {
     if (!http)
         return;
-    mg_stop(http->server);
-    free(http);
+    pthread_rwlock_wrlock(&http->lock);
+    http->retired = true;
+    pthread_rwlock_unlock(&http->lock);
 }

@@ -13,8 +13,11 @@ typedef struct sleet_page {
 
 typedef struct sleet_http sleet_http;
 
-/* `address` is host:port; port 0 takes a free one, which is logged. The pages must outlive the server. */
+/* `address` is host:port; port 0 takes a free one, which is logged. The pages must be static. */
 sleet_http *sleet_http_start(const char *address, const sleet_page *pages, void *context, sleet_error *err);
-void sleet_http_stop(sleet_http *http);
+
+/* No page is written after this. The server itself ends with the process: CivetWeb takes up to 2 s to stop.
+ */
+void sleet_http_retire(sleet_http *http);
 
 #endif
