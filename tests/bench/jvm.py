@@ -1,11 +1,13 @@
 """The peers in tests/bench/peers: building them, their JVM options, and timing them once warm."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 from bench import usage
@@ -19,8 +21,12 @@ SOURCES = Path(__file__).parent / "peers"
 # Compiling is warm-up whenever it happens, so these threads are never charged.
 _COMPILERS = r"C[12] CompilerThre|Sweeper"
 # What a LocalCluster runs beside the worker: ZooKeeper, Nimbus, the supervisor and their clients.
-_STORM_DAEMONS = r"NIO|SyncThread|ProcessThread|SessionTracker|RequestThrottl|ConnnectionExpi|SLOT_|timer"
-_BASE_HEAP_MB = {"throughput": 256, "latency": 256, "footprint": 64}
+_STORM_DAEMONS = (
+    r"NIO|SyncThread|ProcessThread|SessionTracker|RequestThrottl|ConnnectionExpi|main-"
+    r"|nimbus|timer|FileBlobStore|RocksDbMetrics|SLOT_|AsyncLocalizer|heartbeat-timer"
+)
+_BASE_HEAP_MB = 256
+_FOOTPRINT_HEAP_MB = 64
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,13 @@ class PeerSystem(System):
         self.await_committed(backlog)
         return Drained(backlog - warm, replace(self.mark(), seconds=drained.seconds) - begin)
 
+    def committed(self) -> int:
+        if self.peer.module != "flink":
+            return super().committed()
+        printed = "".join(process.stdout for process in self.processes)
+        checkpoints = map(json.loads, re.findall(r"bench: offsets (.*\])\n", printed))
+        return sum(map(max, zip_longest(*checkpoints, fillvalue=0)))
+
     def cpu_seconds(self) -> float:
         return super().cpu_seconds() - usage.thread_cpu_seconds(self.process.pid, self.peer.uncharged_threads)
 
@@ -106,10 +119,11 @@ class PeerSystem(System):
         return int(self.watch(lambda: re.search(rf"bench: {word} (\d+)\n", self.process.stdout), word)[1])
 
     def _jvm_options(self) -> list[str]:
-        heap_mb = _BASE_HEAP_MB[self.job.goal] + self.job.devices * self.peer.heap_bytes_per_device // 2**20
         if self.job.goal == "footprint":
+            heap_mb = _FOOTPRINT_HEAP_MB
             tuning = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms16m", "-Xss512k"]
         else:
+            heap_mb = _BASE_HEAP_MB + self.job.devices * self.peer.heap_bytes_per_device // 2**20
             tuning = ["-XX:+UseParallelGC", f"-Xms{heap_mb}m", "-XX:NewRatio=1"]
         return [
             f"-Xmx{heap_mb}m",

@@ -198,7 +198,7 @@ class Recovery(Live):
     """Times the first alert after a start, and the first about a reading sent after a kill -9 under load."""
 
     def job(self, topic: str, options: Options) -> Job:
-        return Job(topic, PARTITIONS, self.devices, "latency", commit_ms=200)
+        return Job(topic, PARTITIONS, self.devices, "recovery", commit_ms=200)
 
     def prelude_rounds(self, options: Options) -> int:
         return 2

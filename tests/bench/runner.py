@@ -1,5 +1,6 @@
 """Runs scenarios on a stack of their own, saving after every run."""
 
+import gc
 import os
 import re
 import subprocess
@@ -16,6 +17,7 @@ from bench.results import Results, Run
 from bench.scenario import Scenario
 from bench.system import Figures
 from bench.testbed import Options, Testbed
+from bench.workload import BUILD
 from harness.paths import SLEET_BIN
 from harness.stack import private_stack
 
@@ -76,8 +78,8 @@ def run_all(
     jvm.build(jvm.PEERS[name] for scenario in scenarios for name in scenario.systems if name in jvm.PEERS)
     results.setup = _describe_setup(options)
     with (
-        tempfile.TemporaryDirectory(prefix="sleet-bench-") as directory,
-        private_stack(Path(directory, "stack")) as stack,
+        tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as directory,
+        private_stack(BUILD / "bench-stack") as stack,
     ):
         testbed = Testbed(stack, Path(directory), options)
         testbed.prime_broker()
@@ -87,3 +89,6 @@ def run_all(
                 for system in _turns(scenario, repeats, other_repeats):
                     results.runs.append(_attempt(scenario.name, system, measure))
                     results.save(path)
+        # A client that outlived the broker would complain.
+        del testbed.kafka
+        gc.collect()

@@ -27,7 +27,7 @@ class Job:
     topic: str
     partitions: int
     devices: int
-    goal: Literal["throughput", "latency", "footprint"]
+    goal: Literal["throughput", "latency", "recovery", "footprint"]
     commit_ms: int
 
 

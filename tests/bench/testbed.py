@@ -3,11 +3,11 @@
 import subprocess
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import Consumer, IsolationLevel, TopicPartition
 from confluent_kafka.admin import OffsetSpec  # type: ignore[attr-defined]
 
 from bench.workload import Workload
@@ -41,8 +41,8 @@ class Testbed:
         """Has it create its internal topics, which the first system would otherwise wait for."""
         producer = self.kafka.producer(extra={"transactional.id": "primer"})
         producer.init_transactions(PATIENCE_S)
-        with suppress(KafkaException):  # The first request creates the offsets topic and may be refused.
-            self.kafka.committed_offsets("primer", "none")
+        with Consumer({"bootstrap.servers": self.stack.brokers, "group.id": "primer"}) as consumer:
+            consumer.committed([TopicPartition("primer", 0)], PATIENCE_S)
 
     def has_open_transaction(self, prefix: str) -> bool:
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]

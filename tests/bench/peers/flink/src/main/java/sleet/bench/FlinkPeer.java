@@ -9,12 +9,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.api.common.functions.RichFlatMapFunction;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.TypeHint;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.api.java.typeutils.GenericTypeInfo;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.base.DeliveryGuarantee;
@@ -34,9 +30,6 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
-import org.apache.flink.runtime.state.FunctionInitializationContext;
-import org.apache.flink.runtime.state.FunctionSnapshotContext;
-import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -87,6 +80,9 @@ public final class FlinkPeer {
         config.setString("execution.checkpointing.mode", settings.exactlyOnce ? "EXACTLY_ONCE" : "AT_LEAST_ONCE");
         config.setString("execution.checkpointing.dir", Path.of(settings.stateDirectory).toUri().toString());
         config.setString("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
+        // Uncompressed operator state is read back one byte per system call.
+        config.setString("execution.checkpointing.snapshot-compression",
+                String.valueOf(settings.goal == Settings.Goal.RECOVERY));
         // A single chain exchanges nothing, and these buffers are allocated up front.
         config.setString("taskmanager.memory.network.min", "1mb");
         config.setString("taskmanager.memory.network.max", "1mb");
@@ -103,6 +99,7 @@ public final class FlinkPeer {
                         .setTopics(settings.input)
                         .setGroupId(settings.group)
                         .setStartingOffsets(OffsetsInitializer.earliest())
+                        .setProperty("commit.offsets.on.checkpoint", "false")
                         .setProperty("register.consumer.metrics", "false")
                         .setDeserializer(new Unparsed());
         settings.consumerTuning().forEach((name, value) -> builder.setProperty(name, value.toString()));
@@ -156,32 +153,6 @@ public final class FlinkPeer {
         public Optional<KafkaDatasetFacet> getKafkaDatasetFacet() {
             List<String> topics = Stream.of(Output.Kind.values()).map(settings::topic).toList();
             return Optional.of(new DefaultKafkaDatasetFacet(DefaultKafkaDatasetIdentifier.ofTopics(topics)));
-        }
-    }
-
-    private static final class RulesFunction extends RichFlatMapFunction<ConsumerRecord<byte[], byte[]>, Output>
-            implements CheckpointedFunction {
-        private transient DeviceMap devices;
-        private transient Rules rules;
-        private transient ListState<byte[]> saved;
-
-        @Override
-        public void initializeState(FunctionInitializationContext context) throws Exception {
-            saved = context.getOperatorStateStore()
-                    .getListState(new ListStateDescriptor<>("devices", BytePrimitiveArraySerializer.INSTANCE));
-            devices = new DeviceMap();
-            saved.get().forEach(devices::restore);
-            rules = new Rules(devices);
-        }
-
-        @Override
-        public void snapshotState(FunctionSnapshotContext context) throws Exception {
-            saved.update(devices.snapshot());
-        }
-
-        @Override
-        public void flatMap(ConsumerRecord<byte[], byte[]> record, Collector<Output> out) {
-            rules.process(record.key(), record.value(), out::collect);
         }
     }
 }

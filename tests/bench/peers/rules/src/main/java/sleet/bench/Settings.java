@@ -9,7 +9,7 @@ import java.util.Objects;
 /** What the driver passes as bench.* system properties, and the Kafka client tuning all peers share. */
 public final class Settings implements Serializable {
     /** What the run measures. Each peer is tuned for that alone. */
-    public enum Goal { THROUGHPUT, LATENCY, FOOTPRINT }
+    public enum Goal { THROUGHPUT, LATENCY, RECOVERY, FOOTPRINT }
 
     public final String brokers = property("brokers");
     public final String input = property("input");
@@ -39,12 +39,13 @@ public final class Settings implements Serializable {
     }
 
     public Map<String, Object> producerTuning() {
+        boolean urgent = goal == Goal.LATENCY || goal == Goal.RECOVERY;
         return Map.of(
                 "enable.metrics.push", false,
-                "linger.ms", goal == Goal.LATENCY ? "5" : "100",
+                "linger.ms", urgent ? "5" : "100",
                 "batch.size", goal == Goal.THROUGHPUT ? "262144" : "16384",
                 // Back-to-back transactions wait this long whenever the last one is still completing.
-                "retry.backoff.ms", goal == Goal.LATENCY ? "2" : "100",
+                "retry.backoff.ms", urgent ? "2" : "100",
                 "send.buffer.bytes", "-1");
     }
 
