@@ -1,0 +1,12 @@
+/* The spouts and bolts that ship with Sleet. */
+#ifndef SLEET_COMPONENTS_REGISTRY_H
+#define SLEET_COMPONENTS_REGISTRY_H
+
+#include <sleet/topology.h>
+
+extern const sleet_spout_type sleet_kafka_spout;
+extern const sleet_bolt_type sleet_kafka_sink_bolt;
+
+extern const sleet_registry sleet_builtin_registry;
+
+#endif

@@ -1,0 +1,296 @@
+/* Hourly averages per device.
+ *
+ * Input that is not keyed reaches a device from several partitions, and one may be months ahead of another.
+ * So correcting a closed hour has to be cheap, and only order within one partition proves that a reading is
+ * too late. Old hours are dropped once a timer shows that every partition has passed them. */
+#include <inttypes.h>
+
+#include "temperature/bolts.h"
+#include "temperature/hours.h"
+
+#define PUBLISH_EVERY 10
+#define CLOSE_AFTER_MS (5 * MINUTE_MS)
+#define SWEEP_AFTER_MS MINUTE_MS
+
+struct average_config {
+    int64_t history_ms;
+    int64_t history_hours;
+};
+
+static const sleet_option options[] = {
+    {.name = "history",
+     .type = SLEET_OPTION_DURATION,
+     .default_text = "30d",
+     .offset = offsetof(struct average_config, history_ms),
+     .help = "How long before a device's newest reading its hours can still be corrected."},
+    {0},
+};
+
+static const sleet_field outputs[] = {
+    {.name = "deviceId", .type = SLEET_STRING},
+    {.name = "hourBucket", .type = SLEET_I64},
+    {.name = "average", .type = SLEET_F64},
+    {.name = "count", .type = SLEET_I64},
+    {.name = "min", .type = SLEET_F64},
+    {.name = "max", .type = SLEET_F64},
+    {.name = "location", .type = SLEET_STRING},
+    {.name = "final", .type = SLEET_BOOL},
+    {0},
+};
+
+static int64_t earlier(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms < b_ms ? a_ms : b_ms;
+}
+
+static int64_t later(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms > b_ms ? a_ms : b_ms;
+}
+
+/* Knuth's two-sum finds what each addition loses. */
+static void add_to(struct totals *totals, double celsius)
+{
+    if (totals->count++ == 0)
+        totals->min = totals->max = celsius;
+    totals->min = celsius < totals->min ? celsius : totals->min;
+    totals->max = celsius > totals->max ? celsius : totals->max;
+
+    double sum = totals->sum + celsius;
+    double added = sum - totals->sum;
+    totals->rounding += (totals->sum - (sum - added)) + (celsius - added);
+    totals->sum = sum;
+}
+
+/* The division can round to just outside the readings, as with three times 0.1. */
+static double mean_of(const struct totals *totals)
+{
+    return fmax(totals->min, fmin(totals->max, (totals->sum + totals->rounding) / (double)totals->count));
+}
+
+static bool publish(struct hours *hours, enum slot_name name, sleet_collector *out, sleet_error *err)
+{
+    struct slot *slot = &hours->slots[name];
+    if (!slot->unpublished)
+        return true;
+    slot->unpublished = false;
+    sleet_value row[] = {
+        sleet_string(sleet_key(out)),
+        sleet_i64(slot->bucket),
+        sleet_f64(mean_of(&slot->totals)),
+        sleet_i64(slot->totals.count),
+        sleet_f64(slot->totals.min),
+        sleet_f64(slot->totals.max),
+        sleet_string(hours_location(hours, name)),
+        sleet_bool(slot->closed),
+    };
+    return sleet_emit(out, row, SLEET_COUNT(row), err);
+}
+
+/* After this the corrected slot is only a copy of the archive's hour. */
+static bool settle_correction(struct hours *hours, sleet_collector *out, sleet_error *err)
+{
+    sleet_hours_save(&hours->slots[SLOT_CORRECTED], out);
+    return publish(hours, SLOT_CORRECTED, out, err);
+}
+
+static bool close_newest(struct hours *hours, sleet_collector *out, sleet_error *err)
+{
+    struct slot *newest = &hours->slots[SLOT_NEWEST];
+    if (!newest->closed)
+        newest->closed = newest->unpublished = true;
+    hours->close_ms = SLEET_NEVER;
+    return publish(hours, SLOT_NEWEST, out, err);
+}
+
+static void set_timer(const struct hours *hours, sleet_collector *out)
+{
+    sleet_timer_set(out, earlier(hours->close_ms, earlier(hours->settle_ms, hours->sweep_ms)));
+}
+
+/* Like those in hours.h, the functions that return the state may have moved it. NULL is a failure. */
+static struct hours *open_newest(struct hours *hours, int32_t bucket, sleet_collector *out, sleet_error *err)
+{
+    struct slot *newest = &hours->slots[SLOT_NEWEST];
+    if (newest->totals.count) {
+        if (!close_newest(hours, out, err))
+            return NULL;
+        sleet_hours_save(newest, out);
+        /* This is the hour that stragglers are most likely to correct. */
+        if (!hours->slots[SLOT_CORRECTED].unsaved)
+            hours->slots[SLOT_CORRECTED] = *newest;
+        hours = sleet_hours_track(hours, newest->bucket, out);
+    }
+    hours->slots[SLOT_NEWEST] = (struct slot){.bucket = bucket};
+    /* A timer in the past would not wait for the rest of a backlog. */
+    hours->close_ms = later((bucket + 1) * HOUR_MS + CLOSE_AFTER_MS, sleet_now_ms(out));
+    set_timer(hours, out);
+    return hours;
+}
+
+static struct hours *open_corrected(struct hours *hours, int32_t bucket, sleet_collector *out,
+                                    sleet_error *err)
+{
+    struct slot slot = {.bucket = bucket, .closed = true};
+    if (!settle_correction(hours, out, err) || !sleet_hours_load(hours, bucket, &slot.totals, out, err))
+        return NULL;
+    hours->slots[SLOT_CORRECTED] = slot;
+    return sleet_hours_track(hours, bucket, out);
+}
+
+static struct hours *raise_floor(struct hours *hours, int32_t floor, sleet_collector *out, sleet_error *err)
+{
+    struct slot *corrected = &hours->slots[SLOT_CORRECTED];
+    if (corrected->bucket < floor) {
+        if (!publish(hours, SLOT_CORRECTED, out, err))
+            return NULL;
+        *corrected = (struct slot){0};
+    }
+    return sleet_hours_drop_below(hours, floor, out);
+}
+
+static int64_t oldest_kept(const struct average_config *config, const struct hours *hours)
+{
+    return floor_divide(hours->trail.newest_ms, HOUR_MS) - config->history_hours;
+}
+
+static bool has_expired_hours(const struct average_config *config, const struct hours *hours)
+{
+    return hours->span_count && hours->spans[0].first < oldest_kept(config, hours);
+}
+
+static void plan_sweep(const struct average_config *config, struct hours *hours, int64_t now_ms)
+{
+    hours->sweep_floor = (int32_t)oldest_kept(config, hours);
+    hours->sweep_ms = now_ms + SWEEP_AFTER_MS;
+}
+
+static bool expire_hours(const struct average_config *config, struct hours *hours, sleet_collector *out,
+                         sleet_error *err)
+{
+    if (hours->sweep_ms != SLEET_NEVER || !has_expired_hours(config, hours))
+        return true;
+    if (sleet_single_origin(out))
+        return raise_floor(hours, (int32_t)oldest_kept(config, hours), out, err) != NULL;
+    plan_sweep(config, hours, sleet_now_ms(out));
+    set_timer(hours, out);
+    return true;
+}
+
+static bool check_not_too_late(const struct average_config *config, const struct hours *hours, int32_t bucket,
+                               const sleet_collector *out, sleet_error *err)
+{
+    int64_t oldest = hours->floor;
+    if (sleet_origin(out) == hours->newest_origin)
+        oldest = later(oldest, oldest_kept(config, hours));
+    return bucket >= oldest ||
+           sleet_reject(err, "too_late",
+                        "hour %d is before hour %" PRId64 ", the oldest that is kept for this device", bucket,
+                        oldest);
+}
+
+static struct hours *count_in(struct hours *hours, enum slot_name name, const struct reading *reading,
+                              sleet_collector *out, sleet_error *err)
+{
+    if (!sleet_str_equal(hours_location(hours, name), reading->location))
+        hours = sleet_hours_set_location(hours, name, reading->location, out);
+    struct slot *slot = &hours->slots[name];
+    add_to(&slot->totals, reading->celsius);
+    slot->unpublished = slot->unsaved = true;
+    if (slot->closed && hours->settle_ms == SLEET_NEVER) {
+        hours->settle_ms = sleet_now_ms(out);
+        set_timer(hours, out);
+    }
+    return slot->totals.count % PUBLISH_EVERY != 0 || publish(hours, name, out, err) ? hours : NULL;
+}
+
+static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sleet_error *err)
+{
+    const struct average_config *config = self;
+    struct hours *hours = sleet_state(out, NULL);
+    struct reading reading;
+    if (!reading_receive(in, &hours->trail, out, &reading, err))
+        return false;
+    bool first = !hours->trail.started;
+    if (first) {
+        hours->settle_ms = hours->sweep_ms = SLEET_NEVER;
+        hours->floor = INT32_MIN;
+    }
+    enum reading_order order = reading_follow(&hours->trail, &reading, sleet_now_ms(out));
+    if (order == READING_REPEAT)
+        return true;
+    if (order == READING_IN_ORDER)
+        hours->newest_origin = sleet_origin(out);
+
+    int32_t bucket = (int32_t)floor_divide(reading.at_ms, HOUR_MS);
+    enum slot_name name = SLOT_NEWEST;
+    if (first || bucket > hours->slots[SLOT_NEWEST].bucket) {
+        hours = open_newest(hours, bucket, out, err);
+    } else if (bucket < hours->slots[SLOT_NEWEST].bucket) {
+        if (!check_not_too_late(config, hours, bucket, out, err))
+            return false;
+        name = SLOT_CORRECTED;
+        if (hours->slots[name].totals.count == 0 || hours->slots[name].bucket != bucket)
+            hours = open_corrected(hours, bucket, out, err);
+    }
+    if (hours)
+        hours = count_in(hours, name, &reading, out, err);
+    return hours && expire_hours(config, hours, out, err);
+}
+
+static bool on_timer(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err)
+{
+    const struct average_config *config = self;
+    struct hours *hours = sleet_state(out, NULL);
+    if (hours->settle_ms <= clock_ms) {
+        hours->settle_ms = SLEET_NEVER;
+        if (!settle_correction(hours, out, err) ||
+            (hours->slots[SLOT_NEWEST].closed && !publish(hours, SLOT_NEWEST, out, err)))
+            return false;
+    }
+    if (hours->close_ms <= clock_ms && !close_newest(hours, out, err))
+        return false;
+    if (hours->sweep_ms <= clock_ms) {
+        hours = raise_floor(hours, hours->sweep_floor, out, err);
+        if (!hours)
+            return false;
+        hours->sweep_ms = SLEET_NEVER;
+        if (has_expired_hours(config, hours))
+            plan_sweep(config, hours, later(clock_ms, sleet_now_ms(out)));
+    }
+    set_timer(hours, out);
+    return true;
+}
+
+static bool flush(void *self, sleet_collector *out, sleet_error *err)
+{
+    (void)self;
+    struct hours *hours = sleet_state(out, NULL);
+    return settle_correction(hours, out, err) && publish(hours, SLOT_NEWEST, out, err);
+}
+
+static bool configure(void *memory, const sleet_field *input, sleet_error *err)
+{
+    struct average_config *config = memory;
+    config->history_hours = config->history_ms / HOUR_MS;
+    if (config->history_hours < 1 || config->history_ms % HOUR_MS != 0)
+        return sleet_fail(err, SLEET_ERR_CONFIG, "history must be a whole number of hours, and at least 1h");
+    return sleet_reading_check_input(input, err);
+}
+
+const sleet_bolt_type sleet_temperature_average_bolt = {
+    .component =
+        {
+            .name = "temperature_average",
+            .help = "Keeps each device's hourly average, minimum and maximum.",
+            .outputs = outputs,
+            .config_size = sizeof(struct average_config),
+            .options = options,
+            .configure = configure,
+        },
+    .execute = execute,
+    .state_size = sizeof(struct hours),
+    .state_version = HOURS_VERSION,
+    .on_timer = on_timer,
+    .flush = flush,
+};

@@ -1,0 +1,29 @@
+/* Timestamps as devices send them: numbers since the epoch, and ISO 8601 text. */
+#ifndef SLEET_TEMPERATURE_TIMESTAMP_H
+#define SLEET_TEMPERATURE_TIMESTAMP_H
+
+#include <sleet/json.h>
+
+#include "temperature/zone.h"
+
+#define MINUTE_MS INT64_C(60000)
+#define HOUR_MS INT64_C(3600000)
+
+/* The years 1 to 9999. */
+#define TIMESTAMP_MIN_MS INT64_C(-62135596800000)
+#define TIMESTAMP_MAX_MS INT64_C(253402300799999)
+
+/* False when `value` is no timestamp. An absurd number gives a result just outside the range above. */
+bool sleet_timestamp_parse(const sleet_json_value *value, const struct zone *zone, int64_t now_ms,
+                           int64_t *ms);
+
+/* Reads all of `text` as Z, UTC, +02, +0200 or +02:00. */
+bool sleet_timestamp_parse_offset(sleet_str text, int64_t *offset_ms);
+
+/* Rounds down, where C's division rounds towards zero. `divisor` is positive. */
+static inline int64_t floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+#endif
