@@ -27,7 +27,7 @@ static void note_tick(sleet_runtime *runtime, owned_shard *shard, int64_t offset
     if (tick.clock_ms > cursor->sweep.clock_ms)
         cursor->sweep.clock_ms = tick.clock_ms;
     cursor->sweep.flush |= tick.flush;
-    cursor->sweep.rebuilt = offset < shard->published[SLEET_FEED_FORWARD];
+    cursor->sweep.rebuilt = offset < shard->swept;
 }
 
 static void move_to(sleet_runtime *runtime, owned_shard *shard, sleet_feed feed, int64_t position)

@@ -15,6 +15,7 @@ typedef struct owned_shard {
     sleet_shard *memory; /* NULL until loaded. */
     sleet_cursor cursor;
     int64_t published[SLEET_FEEDS]; /* The committed offsets; ahead of the cursor during a rebuild. */
+    int64_t swept;                  /* Ticks below this forward offset have had their outputs published. */
     uint64_t token;
     uint64_t head;          /* The checkpoint that `memory` was last saved as. */
     uint64_t last_number;   /* The highest that Redis or Kafka has seen. */

@@ -103,6 +103,8 @@ static uint64_t read_commits(sleet_runtime *runtime, owned_shard *shard, const s
         sleet_note note;
         bool own = sleet_note_read(committed, &note);
         shard->published[feed] = own ? committed->offset : 0;
+        if (feed == SLEET_FEED_FORWARD)
+            shard->swept = own ? note.done : 0;
         if (own && note.number > number)
             number = note.number;
         if (!own && shard->head > 1 && feed == SLEET_FEED_INPUT &&
@@ -182,6 +184,9 @@ static bool recover_shard(sleet_runtime *runtime, owned_shard *shard, const surv
     if (ok) {
         uint64_t published_number = read_commits(runtime, shard, kafka, at);
         shard->last_number = shard->head > published_number ? shard->head : published_number;
+        /* The checkpoint that carried the sweep out may be the only one lost. */
+        if (shard->head < published_number && shard->cursor.sweep_owed)
+            shard->cursor.sweep.rebuilt |= shard->cursor.sweep_owed_since < shard->swept;
         /* Asked again, because a checkpoint by the previous owner may be newer than the first answer. */
         ok = check_topics(runtime, shard, kafka, at, err) ||
              (runtime->broker->query(runtime->broker, SLEET_QUERY_END, kafka->ends, kafka->count, err) &&
