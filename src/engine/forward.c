@@ -169,6 +169,7 @@ bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err)
 
     sleet_value values[SLEET_FIELDS_MAX];
     char key_space[SLEET_KEY_BYTES_MAX];
+    sleet_mark reached = header.previous;
     while (reader.left) {
         uint64_t tag = wire_get_varint(&reader);
         if (tag / 2 >= engine->route_count)
@@ -183,11 +184,13 @@ bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err)
         flow.mark.index = wire_get_varint(&reader);
         sleet_values_unpack(&reader, route->fields, route->field_count, values);
         flow.key = sleet_key_of(route->grouping, values, key_space);
-        if (reader.failed || flow.key.len > SLEET_KEY_BYTES_MAX)
+        if (reader.failed || flow.key.len > SLEET_KEY_BYTES_MAX || !is_after(flow.mark, reached))
             return unreadable(input, err);
+        reached = flow.mark;
         if (is_after(flow.mark, input->applied) &&
             !dispatch_to_home(self, &flow, tag / 2, input->shard->number, values, err))
             return false;
     }
-    return true;
+    /* The origin's mark has already moved to `last`, on the header's word. */
+    return memcmp(&reached, &header.last, sizeof reached) == 0 || unreadable(input, err);
 }
