@@ -1,10 +1,6 @@
 /* Faults wait as traps at a point, and strike the next replica to pass it. */
 #include "sim.h"
 
-#define AS_NAME(name) #name,
-const char *const point_names[] = {POINTS(AS_NAME)};
-const char *const fault_names[] = {FAULTS(AS_NAME)};
-
 trap *faults_set_trap(world *world, point point, fault fault, int64_t from_ms)
 {
     world->traps[world->trap_count] = (trap){point, fault, from_ms, false};

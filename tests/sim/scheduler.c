@@ -55,12 +55,7 @@ replica *replica_start(world *world, int identity)
 {
     replica *self = replica_new(world, identity);
     trace(world, "replica %d starts as %d", self->number, identity);
-    self->runtime = sleet_runtime_new(&(sleet_runtime_options){.topology = &world->topology,
-                                                               .broker = &self->broker,
-                                                               .store = &self->store.calls,
-                                                               .host = &world->host,
-                                                               .until_end = world->plan.until_end,
-                                                               .stop = &self->stop});
+    replica_open(self);
     self->main = self->prober = (actor){.replica = self, .due_ms = world->now_ms};
     self->committer = (actor){.replica = self, .due_ms = SLEET_NEVER};
     return self;

@@ -25,14 +25,18 @@
 /* A call passes the first of a pair before it takes effect, and the second before its answer arrives. */
 #define POINTS(X)                                                                                            \
     X(STEP)                                                                                                  \
-    X(JOIN) X(START_READING) X(PREPARE) X(PREPARED) X(QUERY) X(QUERIED) X(SETTLE) X(SETTLED) X(PRODUCE)      \
-        X(PRODUCING) X(SEND_OFFSETS) X(COMMIT) X(COMMITTED) X(CHECK_STORE) X(TAKE) X(TAKEN) X(READ) X(WRITE) \
-            X(WRITTEN) X(TRIM) X(TRIMMED)
+    X(JOIN)                                                                                                  \
+    X(START_READING)                                                                                         \
+    X(PREPARE) X(PREPARED) X(QUERY) X(QUERIED) X(SETTLE) X(SETTLED) X(PRODUCE) X(PRODUCING) X(SEND_OFFSETS)  \
+        X(COMMIT) X(COMMITTED) X(CHECK_STORE) X(TAKE) X(TAKEN) X(READ) X(WRITE) X(WRITTEN) X(TRIM)           \
+            X(TRIMMED)
 
 #define FAULTS(X)                                                                                            \
     X(FAIL)                                                                                                  \
-    X(STALL) X(CRASH) X(FREEZE) X(REPLACE) X(STOP) X(REBALANCE) X(ADD_REPLICA) X(CUT_OFF) X(SLOW_PARTITION)  \
-        X(STORE_DOWN) X(STORE_FULL) X(ROLL_BACK) X(FLUSH)
+    X(STALL)                                                                                                 \
+    X(CRASH)                                                                                                 \
+    X(FREEZE) X(REPLACE) X(STOP) X(REBALANCE) X(ADD_REPLICA) X(CUT_OFF) X(SLOW_PARTITION) X(STORE_DOWN)      \
+        X(STORE_FULL) X(ROLL_BACK) X(FLUSH)
 
 #define AS_POINT(name) AT_##name,
 #define AS_FAULT(name) FAULT_##name,
@@ -86,9 +90,10 @@ typedef struct plan {
 /* How often the runs got somewhere worth getting. */
 #define EVENTS(X)                                                                                            \
     X(checkpoints)                                                                                           \
-    X(refused_writes) X(compactions) X(archive_reads) X(archive_drops) X(bundles) X(republished)             \
-        X(late_deliveries) X(timed_out_transactions) X(take_overs) X(expired_sessions)                       \
-            X(hours_closed_by_clock) X(rebuilt_outputs) X(repeats)
+    X(refused_writes)                                                                                        \
+    X(compactions)                                                                                           \
+    X(archive_reads) X(archive_drops) X(bundles) X(republished) X(late_deliveries) X(timed_out_transactions) \
+        X(take_overs) X(expired_sessions) X(hours_closed_by_clock) X(rebuilt_outputs) X(repeats)
 
 #define AS_COUNTER(name) uint64_t name;
 typedef struct coverage {
@@ -310,7 +315,7 @@ struct world {
     trap traps[TRAPS_MAX];
     int trap_count;
     coverage *coverage;
-    bool expects_failure; /* A replica may exit with an error, and is not started again. */
+    bool expects_failure; /* A replica may exit with an error. */
     char violation[1024];
 };
 
@@ -325,6 +330,7 @@ int64_t world_wall_ms(const world *world);
 void trace(const world *world, const char *format, ...) SLEET_PRINTF(2, 3);
 void violation(world *world, const char *format, ...) SLEET_PRINTF(2, 3);
 replica *replica_new(world *world, int identity);
+void replica_open(replica *self);
 
 /* Whoever schedules the replicas supplies these two. `pass` is false if the call is to fail there. */
 bool pass(replica *self, point point);

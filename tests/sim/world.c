@@ -10,6 +10,10 @@
 /* Four minutes past an hour, so that the hour before is about to close. */
 #define FIRST_WALL_MS (500000 * HOUR_MS + 4 * MINUTE_MS)
 
+#define AS_NAME(name) #name,
+const char *const point_names[] = {POINTS(AS_NAME)};
+const char *const fault_names[] = {FAULTS(AS_NAME)};
+
 /* SplitMix64. */
 static uint64_t next_random(uint64_t *state)
 {
@@ -134,6 +138,17 @@ replica *replica_new(world *world, int identity)
     self->number = world->replica_count;
     world->replicas[world->replica_count++] = self;
     return self;
+}
+
+void replica_open(replica *self)
+{
+    world *world = self->world;
+    self->runtime = sleet_runtime_new(&(sleet_runtime_options){.topology = &world->topology,
+                                                               .broker = &self->broker,
+                                                               .store = &self->store.calls,
+                                                               .host = &world->host,
+                                                               .until_end = world->plan.until_end,
+                                                               .stop = &self->stop});
 }
 
 void world_free(world *world)
