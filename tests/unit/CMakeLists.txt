@@ -20,3 +20,7 @@ foreach(source IN LISTS tests)
     set_tests_properties(${name} PROPERTIES LABELS threads)
   endif()
 endforeach()
+
+# Not through pkg-config: upstream's avro-c.pc is broken before 1.11.4.
+find_library(AVRO_LIBRARY avro REQUIRED)
+target_link_libraries(test_schemas PRIVATE ${AVRO_LIBRARY})
