@@ -12,7 +12,7 @@ _CLOSE_WITH_RESET = struct.pack("ii", 1, 0)
 
 
 class Proxy:
-    """A context manager. It has its port at once, so a server can advertise it before `target_port` is set."""
+    """A context manager. Its port is known at once, for a server to advertise before `target_port` is set."""
 
     def __init__(self) -> None:
         self.target_port: int | None = None

@@ -1,0 +1,1 @@
+"""The drivers behind ops/chaos (`__main__`) and ops/soak (`soak`)."""
