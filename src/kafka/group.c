@@ -146,7 +146,7 @@ void sleet_group_release(sleet_group *group)
         return;
 
     /* A consumer's one fatal error is being fenced by another with its name. */
-    sleet_log(SLEET_LOG_WARN, "another replica is also called %s; taking a random name",
+    sleet_log(SLEET_LOG_WARN, "the group has another member called %s; taking a random name",
               group->identity->name);
     destroy_client(group);
     sleet_identity_randomise(group->identity);

@@ -141,9 +141,9 @@ static bool authenticate(sleet_redis *redis, sleet_error *err)
         command[count++] = sleet_str_of(redis->password);
     if (count == 1 || greet(redis, command, count, err))
         return true;
-    /* A server that does not know the command quotes its arguments back. */
-    if (redis->password && strstr(err->message, redis->password))
-        fail(redis, err->kind, "authentication failed", err);
+    /* That answer goes on to quote the password. */
+    if (strstr(err->message, "unknown command"))
+        fail(redis, SLEET_ERR_CONFIG, "authentication failed: the server does not know AUTH", err);
     return false;
 }
 

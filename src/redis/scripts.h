@@ -13,6 +13,9 @@ enum script_result {
     SCRIPT_INCOMPLETE
 };
 
+/* Stored in place of an outbox, so that a missing one is damage and is never taken for published. */
+#define NO_OUTBOX "none"
+
 #define READ_HEAD "local s = redis.call('HMGET', KEYS[1], 'token', 'head', 'blobs', 'archived')\n"
 #define REQUIRE_TOKEN_AND_HEAD "if s[1] ~= ARGV[1] or (s[2] or '0') ~= ARGV[2] then return 1 end\n"
 #define REQUIRE_COMPLETE                                                                                     \
@@ -30,7 +33,7 @@ static const char take_script[] =
     "  redis.call('UNLINK', KEYS[2], KEYS[3])\n"
     "  return {false, false, false, false}\n"
     "end\n"
-    "if not s[2] then return 2 end\n"
+    "if not s[2] or not stored[2] or #stored[2] == 0 then return 2 end\n"
     REQUIRE_COMPLETE
     "redis.call('HSET', KEYS[1], 'token', ARGV[1])\n"
     "return {s[1], s[2], stored[1], stored[2]}\n";
@@ -56,11 +59,12 @@ static const char layout_script[] =
     "if not stored then redis.call('SET', KEYS[1], ARGV[1]) end\n"
     "return stored or ARGV[1]\n";
 
-/* Token, head. */
+/* Token, head. Deleting first lets it run on a full server. */
 static const char trim_script[] =
     READ_HEAD
     REQUIRE_TOKEN_AND_HEAD
     "redis.call('HDEL', KEYS[1], 'outbox')\n"
+    "redis.call('HSET', KEYS[1], 'outbox', '" NO_OUTBOX "')\n"
     "return 0\n";
 
 /* Token, head, first and last index. */

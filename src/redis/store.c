@@ -128,7 +128,9 @@ static bool take(sleet_store *self, int32_t shard, uint64_t token, sleet_stored 
     bool ok = reply->element[1]->type == REDIS_REPLY_NIL ||
               (stored->head && sleet_str_equal(sleet_reply_str(reply->element[1]), sleet_str_of(spelling))) ||
               sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("its head is not a checkpoint's number"));
-    ok = ok && sleet_unpack(sleet_reply_str(reply->element[3]), &stored->outbox, err);
+    sleet_str outbox = sleet_reply_str(reply->element[3]);
+    ok = ok &&
+         (sleet_str_equal(outbox, sleet_str_of(NO_OUTBOX)) || sleet_unpack(outbox, &stored->outbox, err));
     free(spelling);
     freeReplyObject(reply);
     return ok;
@@ -198,7 +200,7 @@ static bool send_write(redis_store *store, const sleet_write *write, sleet_error
     sleet_command_addf(&command, "%" PRIu64, write->head);
     sleet_command_addf(&command, "%" PRId64, write->at_ms);
     sleet_command_add(&command, sleet_buf_str(&write->cursor));
-    sleet_command_add(&command, sleet_buf_str(&outbox));
+    sleet_command_add(&command, outbox.len ? sleet_buf_str(&outbox) : sleet_str_of(NO_OUTBOX));
     sleet_command_add(&command, sleet_buf_str(&changes));
     sleet_command_addf(&command, "%zu", write->delta.spent_blobs);
     sleet_command_addf(&command, "%zu", add_archive(NULL, &write->delta.archive, true));
