@@ -30,7 +30,7 @@ def assert_exact(deployment: Deployment, readings: Sequence[Reading], keying: Ke
 def assert_exact_with_repeats(deployment: Deployment, prediction: Prediction) -> int:
     """Exact once byte-identical records are dropped. Returns how many those were."""
     topics = published(deployment)
-    distinct = [[*{(r.key, r.value, *r.headers.items()): r for r in topic}.values()] for topic in topics]
+    distinct = [*map(_distinct, topics)]
     assert_agrees(Outputs.of(*distinct), prediction)
     assert_agrees(Outputs.of(*topics), prediction, _last_average_differences)
     return sum(map(len, topics)) - sum(map(len, distinct))
@@ -42,6 +42,8 @@ def assert_exact_after_rebuild(deployment: Deployment, readings: Sequence[Readin
     Returns the marked alerts.
     """
     alerts, averages, rejects = published(deployment)
+    if deployment.env.get("SLEET_GUARANTEE") == "at_least_once":
+        alerts, rejects = _distinct(alerts), _distinct(rejects)
     prediction = predict(readings)
     news = Outputs.of(*([r for r in topic if REBUILT not in r.headers] for topic in (alerts, [], rejects)))
     assert_agrees(news, prediction, alert_differences, reject_differences)
@@ -53,6 +55,10 @@ def assert_exact_after_rebuild(deployment: Deployment, readings: Sequence[Readin
     assert [alert for alert in Outputs.of(marked, [], []).limit_alerts if alert not in known] == []
     assert_agrees(Outputs.of([], averages, []), prediction, _last_average_differences)
     return marked
+
+
+def _distinct(records: list[Record]) -> list[Record]:
+    return [*{(record.key, record.value, *record.headers.items()): record for record in records}.values()]
 
 
 def _last_average_differences(outputs: Outputs, prediction: Prediction) -> Iterator[str]:

@@ -199,7 +199,7 @@ def test_a_deleted_forward_topic_stops_sleet_until_it_is_reset(deployment):
     assert re.search(f"{deployment.topic(FORWARD)}.*recreated.*sleet reset", log)
 
 
-def test_outputs_wait_for_a_topic_whose_size_limit_was_lowered_and_then_fit_it(deployment):
+def test_outputs_go_on_when_a_topics_size_limit_is_lowered(deployment):
     readings = [Reading(f"d{n}", PAST, 40.0) for n in range(400)]
     quicken(deployment)
     deployment.init(partitions=1)

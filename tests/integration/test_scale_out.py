@@ -56,6 +56,26 @@ def test_state_follows_its_shard_as_replicas_join_and_leave(deployment, keying):
     assert_exact(deployment, load.sent, keying)
 
 
+def test_rebalances_in_a_backlog_lose_nothing_and_stop_nothing(deployment):
+    readings = long_fleet(30)
+    quicken(deployment)
+    # So little at a time that the backlog outlasts the rebalances.
+    deployment.override_topology({"max_pending": 16})
+    deployment.init(partitions=4)
+    deployment.produce(readings, "librdkafka")
+    replicas = start_sharing(deployment, 1, shards=4)
+    for _ in range(2):
+        replicas.append(deployment.start())
+        await_sharing(replicas, 4)
+        replicas.pop(0).terminate()
+    replicas[0].terminate()
+    assert 0 < deployment.uncommitted() < len(readings)
+
+    deployment.override_topology({"max_pending": 100_000})
+    deployment.run_until_end()
+    assert_exact(deployment, readings)
+
+
 def test_a_replica_without_a_partition_stands_by_and_takes_over(deployment):
     readings = fleet(32, devices=8, each=100)
     quicken(deployment)
@@ -226,6 +246,9 @@ def test_at_least_once_keeps_state_exact_through_kills(deployment):
             replicas.append(deployment.start())
     finish(deployment, *replicas)
     assert_exact_with_repeats(deployment, predict(load.sent))
+    # A transaction's marker would take an offset.
+    topic = deployment.topic(AVERAGES)
+    assert sum(deployment.kafka.end_offsets(topic).values()) == len(deployment.kafka.read(topic))
 
 
 @pytest.mark.parametrize("guarantee", ["exactly_once", "at_least_once"])

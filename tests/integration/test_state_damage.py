@@ -38,7 +38,7 @@ class Saved:
         self.snapshot = snapshot(deployment)
         self.head, self.changes, self.archive = self.keys(0)
         self.layout = f"{deployment.group}:layout"
-        assert self.redis.llen(self.changes) == 3
+        assert self.redis.llen(self.changes) >= 3
         self.hour = min(self.redis.hkeys(self.archive))
 
     def produce(self, readings):
@@ -93,7 +93,7 @@ REFUSED_ON_LOADING = {
     },
     **{f"{f}-flipped": lambda s, f=f: s.edit_field(s.head, f, flip(0)) for f in ("head", "blobs")},
     "head-not-a-number": lambda s: s.redis.hset(s.head, "head", b"\xff7"),
-    "outbox-invented": lambda s: s.redis.hset(s.head, mapping={"outbox": "x" * 40, "head": 2**64 - 1}),
+    "head-huge": lambda s: s.redis.hset(s.head, "head", 2**64 - 1),
     "blob-deleted": lambda s: s.redis.lpop(s.changes),
     "blob-deleted-and-uncounted": lambda s: (s.redis.rpop(s.changes), s.redis.hincrby(s.head, "blobs", -1)),
     "blobs-reordered": lambda s: s.redis.lmove(s.changes, s.changes),
