@@ -91,9 +91,11 @@ static void shuffle_phase(void *context, size_t index)
     sleet_engine *engine = context;
     size_t workers = engine->graph->workers;
     worker *self = &engine->workers[index];
+    size_t from = engine->input_count * index / workers;
+    size_t to = engine->input_count * (index + 1) / workers;
     for (size_t i = 0; i < workers; i++)
         self->mail[i].len = 0;
-    read_inputs(self, engine->input_count * index / workers, engine->input_count * (index + 1) / workers);
+    read_inputs(self, from, to);
 }
 
 static void keyed_phase(void *context, size_t index)

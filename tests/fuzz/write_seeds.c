@@ -11,8 +11,7 @@ static const char *const lines[] = {
     "{\"deviceId\":\"d\",\"temperature\":46.5,\"timestamp\":1799990000000,\"location\":\"Dock \\u00e9\"}",
     "{\"deviceId\":\"d\",\"temperature\":\"68\",\"unit\":\"°F\",\"timestamp\":\"2027-01-15T07:59:00.25Z\"}",
     "",
-    "{\"deviceId\":\"d\",\"temperature\":310.2,\"unit\":\"kelvin\",\"timestamp\":\"2027-01-14 "
-    "23:00:00+0200\"}",
+    "{\"deviceId\":\"d\",\"temperature\":310,\"unit\":\"K\",\"timestamp\":\"2027-01-14 23:00:00+0200\"}",
     " {\"deviceId\":\"a\",\"temperature\":4e1,\"timestamp\":1799999999000000,\"sensorType\":\"PT100\"}",
     "{\"deviceId\":17,\"temperature\":null,\"timestamp\":1.7e9,\"other\":[true,{}]}",
 };

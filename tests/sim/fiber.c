@@ -21,6 +21,7 @@ struct fiber {
     place own;
     void (*body)(void *);
     void *argument;
+    bool finished;
     fiber *next_idle;
 };
 
@@ -49,7 +50,7 @@ static void serve(void)
     arrive(NULL);
     for (fiber *self = running;; fiber_yield()) {
         self->body(self->argument);
-        self->body = NULL;
+        self->finished = true;
     }
 }
 
@@ -72,6 +73,7 @@ fiber *fiber_new(void (*body)(void *), void *argument)
         self = sleet_alloc(1, sizeof *self);
         make_context(self);
     }
+    self->finished = false;
     self->body = body;
     self->argument = argument;
     return self;
@@ -81,7 +83,7 @@ bool fiber_resume(fiber *self)
 {
     running = self;
     jump(&caller, &self->own);
-    if (self->body)
+    if (!self->finished)
         return true;
     self->next_idle = idle;
     idle = self;

@@ -73,7 +73,8 @@ static void random_changes_agree_with_an_array(void **state)
     const uint32_t spreads[] = {1, 7, 100, UINT32_MAX};
     for (uint64_t i = 0, seed = 1; i < SLEET_COUNT(spreads); i++) {
         sleet_table table = {0};
-        expected all[KEYS] = {0};
+        expected all[KEYS] = {{.present = true, .timer = SLEET_NEVER}};
+        sleet_table_add(&table, key_of(0), hash_of(0, spreads[i]), 0);
         for (int step = 0; step < 3000; step++) {
             if (step < 20 || step % 50 == 0)
                 assert_same(&table, all, spreads[i]);
