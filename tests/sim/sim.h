@@ -23,20 +23,16 @@
 #define HIGH_CELSIUS 35
 
 /* A call passes the first of a pair before it takes effect, and the second before its answer arrives. */
-#define POINTS(X)                                                                                            \
-    X(STEP)                                                                                                  \
-    X(JOIN)                                                                                                  \
-    X(START_READING)                                                                                         \
-    X(PREPARE) X(PREPARED) X(QUERY) X(QUERIED) X(SETTLE) X(SETTLED) X(PRODUCE) X(PRODUCING) X(SEND_OFFSETS)  \
-        X(COMMIT) X(COMMITTED) X(CHECK_STORE) X(TAKE) X(TAKEN) X(READ) X(WRITE) X(WRITTEN) X(TRIM)           \
-            X(TRIMMED)
+/* clang-format off */
+#define POINTS(X) \
+    X(STEP) X(JOIN) X(START_READING) X(PREPARE) X(PREPARED) X(QUERY) X(QUERIED) X(SETTLE) X(SETTLED) \
+    X(PRODUCE) X(PRODUCING) X(SEND_OFFSETS) X(COMMIT) X(COMMITTED) X(CHECK_STORE) X(TAKE) X(TAKEN) \
+    X(READ) X(WRITE) X(WRITTEN) X(TRIM) X(TRIMMED)
 
-#define FAULTS(X)                                                                                            \
-    X(FAIL)                                                                                                  \
-    X(STALL)                                                                                                 \
-    X(CRASH)                                                                                                 \
-    X(FREEZE) X(REPLACE) X(STOP) X(REBALANCE) X(ADD_REPLICA) X(CUT_OFF) X(SLOW_PARTITION) X(STORE_DOWN)      \
-        X(STORE_FULL) X(ROLL_BACK) X(FLUSH)
+#define FAULTS(X) \
+    X(FAIL) X(STALL) X(CRASH) X(FREEZE) X(REPLACE) X(STOP) X(REBALANCE) X(ADD_REPLICA) X(CUT_OFF) \
+    X(SLOW_PARTITION) X(STORE_DOWN) X(STORE_FULL) X(ROLL_BACK) X(FLUSH)
+/* clang-format on */
 
 #define AS_POINT(name) AT_##name,
 #define AS_FAULT(name) FAULT_##name,
@@ -88,12 +84,12 @@ typedef struct plan {
 } plan;
 
 /* How often the runs got somewhere worth getting. */
-#define EVENTS(X)                                                                                            \
-    X(checkpoints)                                                                                           \
-    X(refused_writes)                                                                                        \
-    X(compactions)                                                                                           \
-    X(archive_reads) X(archive_drops) X(bundles) X(republished) X(late_deliveries) X(timed_out_transactions) \
-        X(take_overs) X(expired_sessions) X(hours_closed_by_clock) X(rebuilt_outputs) X(repeats)
+/* clang-format off */
+#define EVENTS(X) \
+    X(checkpoints) X(refused_writes) X(compactions) X(archive_reads) X(archive_drops) X(bundles) \
+    X(republished) X(late_deliveries) X(timed_out_transactions) X(take_overs) X(expired_sessions) \
+    X(hours_closed_by_clock) X(rebuilt_outputs) X(repeats)
+/* clang-format on */
 
 #define AS_COUNTER(name) uint64_t name;
 typedef struct coverage {
