@@ -44,20 +44,32 @@ def check_alerts(evidence: Evidence) -> Iterator[str]:
 
 def check_hours(evidence: Evidence) -> Iterator[str]:
     """The last record of each hour is exact, and none is missing or repeated unmarked."""
-
-    def signature(average: Json) -> tuple[object, ...]:
-        return average["deviceId"], average["hourBucket"], average["count"], average["final"]
-
-    news = [record.json() for record in evidence.news(evidence.averages)]
     everything = [record.json() for record in evidence.averages]
-    last = Outputs([], everything, []).hours
-    once_each = {signature(average): average for average in everything}
-    for average in last.values():
-        once_each[signature(average)] = once_each.pop(signature(average))
+    once_each = {_signature(average): average for average in everything}
+    for last in Outputs([], everything, []).hours.values():
+        once_each[_signature(last)] = once_each.pop(_signature(last))
     yield from average_differences(Outputs([], [*once_each.values()], []), evidence.input.prediction)
-    for record, times in Counter(map(signature, news)).items():
-        if times > 1:
-            yield f"the average {record} was published {times} times"
+    for average, closed_again in unmarked_repeats(evidence):
+        if not closed_again:
+            yield f"the average {_signature(average)} was published again"
+
+
+def unmarked_repeats(evidence: Evidence) -> Iterator[tuple[Json, bool]]:
+    """Each with whether it closes an hour that a rebuild reopened. The clock does that, after the rebuild."""
+    news = {*map(id, evidence.news(evidence.averages))}
+    seen: set[tuple[object, ...]] = set()
+    reopened: set[Hour] = set()
+    for record in evidence.averages:
+        average = record.json()
+        hour = average["deviceId"], average["hourBucket"]
+        if is_rebuilt(record):
+            reopened.add(hour)
+        elif id(record) in news:
+            if _signature(average) in seen:
+                yield average, average["final"] and hour in reopened
+            seen.add(_signature(average))
+            if average["final"]:
+                reopened.discard(hour)
 
 
 def check_running_averages(evidence: Evidence) -> Iterator[str]:
@@ -93,6 +105,10 @@ def check_rebuilds(evidence: Evidence) -> Iterator[str]:
     marked = sum(map(is_rebuilt, evidence.alerts + evidence.averages + evidence.rejects))
     if marked and not any(episode.losses_logged for episode in evidence.episodes):
         yield f"{marked} records are marked as rebuilt, but no rebuild was logged"
+
+
+def _signature(average: Json) -> tuple[object, ...]:
+    return average["deviceId"], average["hourBucket"], average["count"], average["final"]
 
 
 def _temperatures_by_hour(readings: list[Reading]) -> defaultdict[Hour, list[float]]:

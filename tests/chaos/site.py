@@ -71,7 +71,7 @@ class Site:
                 )
 
     def losses_logged(self) -> int:
-        return sum(process.log.count("Redis lost data") for process in self.deployment.processes)
+        return sum(process.log.count(": Redis lost data") for process in self.deployment.processes)
 
     def await_progress(self) -> None:
         """Until every replica is ready, and input that comes after this call is processed and notified."""
