@@ -20,6 +20,10 @@ typedef struct sleet_error {
     char message[768];
 } sleet_error;
 
+/* The message for stored state that cannot be trusted. */
+#define SLEET_DAMAGED(cause)                                                                                 \
+    "stored state is damaged: " cause "; `sleet reset --rebuild` rebuilds it from Kafka"
+
 /* Both return false, so that `return sleet_fail(...)` reads well. */
 bool sleet_fail(sleet_error *err, sleet_error_kind kind, const char *format, ...) SLEET_PRINTF(3, 4);
 bool sleet_reject(sleet_error *err, const char *reason, const char *format, ...) SLEET_PRINTF(3, 4);

@@ -1,11 +1,13 @@
 #include "temperature/hours.h"
 
-/* Hours further apart get spans of their own, so a clock that jumps by years costs no more drops than this.
- */
+/* Past this many, spans are joined across gaps to keep the state small. Hours further apart than SPAN_GAP_MAX
+ * never are, so a clock that jumps by years costs no more drops than that. */
+#define EXACT_SPANS_MAX 64
 #define SPAN_GAP_MAX 720
 
 _Static_assert(sizeof(struct hours) + (size_t)SLOT_COUNT * READING_LOCATION_BYTES_MAX +
-                       ((TIMESTAMP_MAX_MS - TIMESTAMP_MIN_MS) / HOUR_MS / SPAN_GAP_MAX + 2) *
+                       ((TIMESTAMP_MAX_MS - TIMESTAMP_MIN_MS) / HOUR_MS / SPAN_GAP_MAX + EXACT_SPANS_MAX +
+                        2) *
                            sizeof(struct span) <=
                    SLEET_STATE_BYTES_MAX,
                "any set of hours must fit in the state");
@@ -70,9 +72,12 @@ struct hours *sleet_hours_track(struct hours *hours, int32_t bucket, sleet_colle
     struct span joined = {bucket, bucket};
     uint32_t start = first_span_reaching(hours, bucket);
     uint32_t end = start;
-    if (start > 0 && bucket - hours->spans[start - 1].last <= SPAN_GAP_MAX)
+    bool crowded = hours->span_count >= EXACT_SPANS_MAX;
+    int32_t reach = crowded ? SPAN_GAP_MAX : 1;
+    hours->spans_have_gaps |= crowded;
+    if (start > 0 && bucket - hours->spans[start - 1].last <= reach)
         joined.first = hours->spans[--start].first;
-    if (end < hours->span_count && hours->spans[end].first - bucket <= SPAN_GAP_MAX)
+    if (end < hours->span_count && hours->spans[end].first - bucket <= reach)
         joined.last = hours->spans[end++].last;
     return replace_spans(hours, start, end, &joined, out);
 }
@@ -102,14 +107,16 @@ bool sleet_hours_load(const struct hours *hours, int32_t bucket, struct totals *
                       sleet_error *err)
 {
     sleet_str stored = {0};
-    if (is_tracked(hours, bucket) && !sleet_archive_get(out, bucket, &stored, err))
+    bool tracked = is_tracked(hours, bucket);
+    if (tracked && !sleet_archive_get(out, bucket, &stored, err))
         return false;
     *totals = (struct totals){0};
-    if (stored.len == 0)
+    if (stored.len == 0 && (!tracked || hours->spans_have_gaps))
         return true;
     if (stored.len != sizeof *totals)
-        return sleet_fail(err, SLEET_ERR_FATAL, "the stored totals of hour %d have %zu bytes, not %zu",
-                          bucket, stored.len, sizeof *totals);
+        return sleet_fail(err, SLEET_ERR_FATAL,
+                          SLEET_DAMAGED("the totals of hour %d have %zu bytes, not %zu"), bucket, stored.len,
+                          sizeof *totals);
     memcpy(totals, stored.data, sizeof *totals);
     return true;
 }

@@ -33,7 +33,7 @@ struct slot {
     bool unsaved; /* The archive does not have these totals. */
 };
 
-/* Buckets, both included, among which some hours are stored. */
+/* Buckets, both included, whose hours are stored. */
 struct span {
     int32_t first;
     int32_t last;
@@ -53,6 +53,7 @@ struct hours {
     int32_t newest_origin; /* Of the reading that set the trail's newest time. */
     uint32_t span_count;
     uint16_t location_len[SLOT_COUNT];
+    bool spans_have_gaps; /* Otherwise every hour in a span is stored. */
 
     struct span spans[]; /* In order, covering every closed hour. The slots' locations follow them. */
 };
@@ -75,7 +76,7 @@ struct hours *sleet_hours_drop_below(struct hours *hours, int32_t floor, sleet_c
 
 void sleet_hours_save(struct slot *slot, sleet_collector *out);
 
-/* The totals are zero for an hour that is not stored. */
+/* The totals are zero for an hour that was never stored. */
 bool sleet_hours_load(const struct hours *hours, int32_t bucket, struct totals *totals, sleet_collector *out,
                       sleet_error *err);
 

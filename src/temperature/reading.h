@@ -90,7 +90,15 @@ static inline enum reading_order reading_follow(struct reading_trail *trail, con
 /* Binary fractions miss decimal limits: -18.1 + 5 is not -13.1 until it is rounded. */
 static inline double round_to_millionths(double celsius)
 {
-    return nearbyint(celsius * 1e6) / 1e6;
+    double scaled = celsius * 1e6;
+    double whole = nearbyint(scaled);
+    /* The product may itself have been rounded onto a half; what that lost decides. */
+    if (fabs(scaled - whole) == 0.5) {
+        double lost = fma(celsius, 1e6, -scaled);
+        if (lost != 0)
+            whole = scaled + copysign(0.5, lost);
+    }
+    return whole / 1e6;
 }
 
 #endif

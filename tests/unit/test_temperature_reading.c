@@ -27,6 +27,8 @@ static void units_convert_to_exact_celsius(void **unused)
         {"°f", "-40", -40},
         {"deg_F", "100", 37.777778},
         {"degrees Fahrenheit", "32", 0},
+        {"F", "64.7926673", 18.218149}, /* Just above and just below a half. */
+        {"F", "60.6106895", 15.894827},
         {"KELVIN", "281.15", 8},
         {"K", "\" 255.05 \"", -18.1},
     };

@@ -235,6 +235,28 @@ static void a_damaged_hour_is_fatal(void **unused)
     assert_int_equal(error.kind, SLEET_ERR_FATAL);
 }
 
+static void a_missing_hour_is_told_from_one_with_no_readings(void **unused)
+{
+    (void)unused;
+    start(0);
+    send_hours(1, 2);
+    send_hours(4, 8);
+    sleet_archive_drop(&fake, 5);
+    assert_true(try_send(3));
+    assert_false(try_send(5));
+    assert_contains(error.message, "damaged");
+}
+
+static void a_device_with_many_gaps_keeps_a_small_state(void **unused)
+{
+    (void)unused;
+    start(0);
+    for (int64_t hour = 0; hour < 700; hour += 2)
+        send_hours(hour, hour);
+    assert_in_range(fake.state_size, 1, 800);
+    assert_true(try_send(601));
+}
+
 static void wrong_wiring_is_refused(void **unused)
 {
     (void)unused;
@@ -258,6 +280,8 @@ int main(void)
         cmocka_unit_test_teardown(a_sweep_skips_the_years_between_hours, clean_up),
         cmocka_unit_test_teardown(a_sweep_uses_the_newest_hour_of_a_minute_ago, clean_up),
         cmocka_unit_test_teardown(a_damaged_hour_is_fatal, clean_up),
+        cmocka_unit_test_teardown(a_missing_hour_is_told_from_one_with_no_readings, clean_up),
+        cmocka_unit_test_teardown(a_device_with_many_gaps_keeps_a_small_state, clean_up),
         cmocka_unit_test_teardown(wrong_wiring_is_refused, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
