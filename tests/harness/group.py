@@ -12,7 +12,7 @@ from harness.records import FORWARD, REJECTS, Json, Record
 from harness.waiting import wait_until
 
 
-def quicken(deployment: Deployment, session_s: int = 30) -> None:
+def quicken(deployment: Deployment, session_s: int = 10) -> None:
     """Brisk checkpoints and rebalances. Shorten the session only to have a replica time out."""
     consumer = {
         "session.timeout.ms": session_s * 1000,

@@ -9,7 +9,7 @@ from harness.compare import assert_agrees
 from harness.deployment import as_record
 from harness.exact import REBUILT, assert_exact, assert_exact_after_rebuild, published
 from harness.fleet import fleet
-from harness.group import quicken, start_sharing, status
+from harness.group import await_empty_group, quicken, start_sharing, status
 from harness.model import predict
 from harness.reading import HOUR, MINUTE, PAST, Reading, now
 from harness.records import Outputs, Record
@@ -57,6 +57,7 @@ def test_status_shows_owner_lag_and_checkpoint_age(deployment):
 
     for replica in replicas:
         replica.terminate()
+    await_empty_group(deployment)
     produce([1, 7, 0])
     assert figures() == [(0, None, 5, 1), (1, None, 0, 7), (2, None, 2, 0)]
     table = deployment.run("status", deployment.topology).stdout.splitlines()
