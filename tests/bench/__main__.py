@@ -81,7 +81,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--warm-up", type=_count, metavar="N", help="readings a JVM gets before it is timed (2000000)")
     add("--seconds", type=_count, metavar="N", help="how long latency and idle cost are measured (10)")
-    add("--latency-commit-ms", type=_count, default=20, metavar="N", help="the peers' interval there (20)")
+    add(
+        "--latency-commit-ms",
+        type=_count,
+        nargs="+",
+        default=[20, 100],
+        metavar="N",
+        help="commit intervals that each peer tries for latency (20 100)",
+    )
     add("--java", default="java", metavar="PATH", help="the peers' JVM, 17 or later")
     add("--results", type=Path, default=BUILD / "bench.json", metavar="FILE", help="saved after every run")
     add("--update", action="store_true", help="keep the saved results of whatever is not run again")

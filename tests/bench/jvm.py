@@ -25,7 +25,7 @@ _STORM_DAEMONS = (
     r"NIO|SyncThread|ProcessThread|SessionTracker|RequestThrottl|ConnnectionExpi|main-"
     r"|nimbus|timer|FileBlobStore|RocksDbMetrics|SLOT_|AsyncLocalizer|heartbeat-timer"
 )
-_BASE_HEAP_MB = 256
+_MIN_HEAP_MB = 256
 _FOOTPRINT_HEAP_MB = 64
 
 
@@ -33,16 +33,16 @@ _FOOTPRINT_HEAP_MB = 64
 class Peer:
     module: str
     exactly_once: bool
-    heap_bytes_per_device: int
+    heap_bytes_per_device: int  # About four times its live state, so that full collections are rare.
     uncharged_threads: str = _COMPILERS
 
 
 PEERS = {
-    "flink": Peer("flink", True, 1000),
-    "streams": Peer("streams", True, 2000),
-    "flink-alo": Peer("flink", False, 1000),
-    "streams-alo": Peer("streams", False, 2000),
-    "storm": Peer("storm", False, 500, f"{_COMPILERS}|{_STORM_DAEMONS}"),
+    "flink": Peer("flink", True, 2000),
+    "streams": Peer("streams", True, 4000),
+    "flink-alo": Peer("flink", False, 2000),
+    "streams-alo": Peer("streams", False, 4000),
+    "storm": Peer("storm", False, 1000, f"{_COMPILERS}|{_STORM_DAEMONS}"),
 }
 
 
@@ -123,7 +123,7 @@ class PeerSystem(System):
             heap_mb = _FOOTPRINT_HEAP_MB
             tuning = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms16m", "-Xss512k"]
         else:
-            heap_mb = _BASE_HEAP_MB + self.job.devices * self.peer.heap_bytes_per_device // 2**20
+            heap_mb = max(_MIN_HEAP_MB, self.job.devices * self.peer.heap_bytes_per_device // 2**20)
             tuning = ["-XX:+UseParallelGC", f"-Xms{heap_mb}m", "-XX:NewRatio=1"]
         return [
             f"-Xmx{heap_mb}m",

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from bench import usage
+from bench.jvm import PEERS
 from bench.scenario import PARTITIONS, Measure, Scenario, open_system
 from bench.system import Figures, Job, System
 from bench.testbed import Options, Testbed
@@ -73,7 +74,11 @@ def _pacing(system: System, workload: Workload) -> Iterator[subprocess.Popen[byt
     """Leaving waits until all is sent and committed."""
     command = workload.producer(system.job.topic, workload.prelude_readings, paced=True)
     with subprocess.Popen([*command, system.testbed.client]) as producer:
-        yield producer
+        try:
+            yield producer
+        except BaseException:
+            producer.kill()
+            raise
     if producer.returncode:
         raise RunFailed("the producer failed")
     system.await_committed(workload.readings)
@@ -92,7 +97,7 @@ class Live(Scenario):
     excursion_one_in: int
 
     @abstractmethod
-    def job(self, topic: str, options: Options) -> Job: ...
+    def job(self, topic: str) -> Job: ...
 
     @abstractmethod
     def prelude_rounds(self, options: Options) -> int: ...
@@ -107,35 +112,46 @@ class Live(Scenario):
 
     @contextmanager
     def prepared(self, testbed: Testbed) -> Iterator[Measure]:
+        yield lambda name: self.measure(testbed, name)
+
+    def measure(self, testbed: Testbed, name: str) -> Figures:
         rounds = self.prelude_rounds(testbed.options)
-
-        def measure(name: str) -> Figures:
-            prelude = Workload(
-                self.devices,
-                rounds * self.devices,
-                start_ms=0,
-                interval_ms=self.interval_ms,
-                prelude_rounds=rounds,
-                prelude_start_ms=now_ms() - rounds,
-                prelude_interval_ms=1,
-                excursion_one_in=self.excursion_one_in,
-            )
-            with (
-                testbed.input_topic(PARTITIONS) as topic,
-                open_system(name, testbed, self.job(topic, testbed.options)) as system,
-            ):
-                testbed.produce(prelude, topic)
-                figures, workload = self.run(system, prelude)
-                system.check(workload)
-                return figures
-
-        yield measure
+        prelude = Workload(
+            self.devices,
+            rounds * self.devices,
+            start_ms=0,
+            interval_ms=self.interval_ms,
+            prelude_rounds=rounds,
+            prelude_start_ms=now_ms() - rounds,
+            prelude_interval_ms=1,
+            excursion_one_in=self.excursion_one_in,
+        )
+        with (
+            testbed.input_topic(PARTITIONS) as topic,
+            open_system(name, testbed, self.job(topic)) as system,
+        ):
+            testbed.produce(prelude, topic)
+            figures, workload = self.run(system, prelude)
+            system.check(workload)
+            return figures
 
 
 @dataclass(frozen=True, kw_only=True)
 class Latency(Live):
-    def job(self, topic: str, options: Options) -> Job:
-        return Job(topic, PARTITIONS, self.devices, "latency", options.latency_commit_ms)
+    commit_ms: int = 0
+
+    def measure(self, testbed: Testbed, name: str) -> Figures:
+        """Too short a commit interval overloads a peer and too long delays it, so its best try counts."""
+        if name not in PEERS:
+            return super().measure(testbed, name)
+        tries = (
+            Live.measure(replace(self, commit_ms=ms), testbed, name) | {"commit_ms": ms}
+            for ms in testbed.options.latency_commit_ms
+        )
+        return min(tries, key=lambda figures: figures["p99_ms"])
+
+    def job(self, topic: str) -> Job:
+        return Job(topic, PARTITIONS, self.devices, "latency", self.commit_ms)
 
     def prelude_rounds(self, options: Options) -> int:
         return max(1, options.warm_up // 4 // self.devices)
@@ -168,7 +184,7 @@ class Latency(Live):
 
 @dataclass(frozen=True, kw_only=True)
 class Idle(Live):
-    def job(self, topic: str, options: Options) -> Job:
+    def job(self, topic: str) -> Job:
         return Job(topic, PARTITIONS, self.devices, "footprint", commit_ms=5000)
 
     def prelude_rounds(self, options: Options) -> int:
@@ -197,7 +213,7 @@ class Idle(Live):
 class Recovery(Live):
     """Times the first alert after a start, and the first about a reading sent after a kill -9 under load."""
 
-    def job(self, topic: str, options: Options) -> Job:
+    def job(self, topic: str) -> Job:
         return Job(topic, PARTITIONS, self.devices, "recovery", commit_ms=200)
 
     def prelude_rounds(self, options: Options) -> int:

@@ -25,6 +25,7 @@ _COLUMNS = {
     "p50_ms": "p50 ms",
     "p99_ms": "p99 ms",
     "max_ms": "Slowest ms",
+    "commit_ms": "Best commit interval, ms",
     "start_s": "Start, s",
     "recovery_s": "Recovery, s",
 }

@@ -67,6 +67,15 @@ def _attempt(scenario: str, system: str, measure: Callable[[str], Figures]) -> R
     return run
 
 
+def _runs(scenario: Scenario, testbed: Testbed, turns: Iterator[str]) -> Iterator[Run]:
+    try:
+        with scenario.prepared(testbed) as measure:
+            for system in turns:
+                yield _attempt(scenario.name, system, measure)
+    except subprocess.CalledProcessError as error:
+        yield from (Run(scenario.name, system, failure=f"no input: {error}") for system in scenario.systems)
+
+
 def run_all(
     scenarios: Sequence[Scenario],
     options: Options,
@@ -84,11 +93,10 @@ def run_all(
         testbed = Testbed(stack, Path(directory), options)
         testbed.prime_broker()
         for scenario in scenarios:
-            with scenario.prepared(testbed) as measure:
-                results.forget(scenario.name, scenario.systems)
-                for system in _turns(scenario, repeats, other_repeats):
-                    results.runs.append(_attempt(scenario.name, system, measure))
-                    results.save(path)
+            results.forget(scenario.name, scenario.systems)
+            for run in _runs(scenario, testbed, _turns(scenario, repeats, other_repeats)):
+                results.runs.append(run)
+                results.save(path)
         # A client that outlived the broker would complain.
         del testbed.kafka
         gc.collect()

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from confluent_kafka import Consumer, IsolationLevel, TopicPartition
+from confluent_kafka import Consumer, IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import OffsetSpec  # type: ignore[attr-defined]
 
 from bench.workload import Workload
 from harness.kafka import Kafka
 from harness.stack import PrivateStack
-from harness.waiting import PATIENCE_S
+from harness.waiting import PATIENCE_S, wait_until
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Options:
     readings: int
     warm_up: int
     seconds: int
-    latency_commit_ms: int
+    latency_commit_ms: list[int]
     java: str
 
 
@@ -42,7 +42,14 @@ class Testbed:
         producer = self.kafka.producer(extra={"transactional.id": "primer"})
         producer.init_transactions(PATIENCE_S)
         with Consumer({"bootstrap.servers": self.stack.brokers, "group.id": "primer"}) as consumer:
-            consumer.committed([TopicPartition("primer", 0)], PATIENCE_S)
+
+            def coordinated() -> bool:
+                try:
+                    return bool(consumer.committed([TopicPartition("primer", 0)], PATIENCE_S))
+                except KafkaException:
+                    return False
+
+            wait_until(coordinated, "the group coordinator")
 
     def has_open_transaction(self, prefix: str) -> bool:
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]

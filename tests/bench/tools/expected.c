@@ -9,6 +9,7 @@
 
 #include "client.h"
 
+#define CAPACITY_MIN 16
 #define HOUR_MS 3600000
 #define COOLDOWN_MS 300000
 #define HIGH_CENTIDEGREES 3500
@@ -46,9 +47,9 @@ static uint64_t with_text(uint64_t identity, const char *text)
 
 static struct expectation *slot_of(const struct expectations *all, uint64_t identity)
 {
-    size_t at = (identity >> 1) % all->capacity;
+    size_t at = (identity >> 32) * all->capacity >> 32;
     while (all->slots[at].identity && all->slots[at].identity != identity)
-        at = (at + 1) % all->capacity;
+        at = at + 1 < all->capacity ? at + 1 : 0;
     return &all->slots[at];
 }
 
@@ -60,6 +61,8 @@ struct expectation *expectations_find(const struct expectations *all, uint64_t i
 
 static void resize(struct expectations *all, size_t capacity)
 {
+    if (capacity < CAPACITY_MIN)
+        capacity = CAPACITY_MIN;
     struct expectations larger = {calloc(capacity, sizeof *all->slots), capacity, all->count};
     if (!larger.slots)
         die("out of memory");
@@ -183,7 +186,7 @@ struct expectations expectations_of(const struct workload *workload, bool ordere
     struct device *devices = calloc((size_t)workload->devices, sizeof *devices);
     if (!devices)
         die("out of memory");
-    resize(&model.all, (size_t)(workload->readings / 6 + workload->devices * 3 + 16));
+    resize(&model.all, (size_t)(workload->readings / 6 + workload->devices * 3));
 
     for (int64_t number = 0; number < workload->readings; number++) {
         if (number == workload->prelude_rounds * workload->devices)
