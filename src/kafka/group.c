@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-#define LEAVE_TIMEOUT_MS 3000
+#define LEAVE_TIMEOUT_MS 4000
 
 /* librdkafka's one opaque pointer is taken by logging, and the callback runs inside our own poll. */
 static _Thread_local sleet_group *polling;
@@ -157,27 +157,32 @@ void sleet_group_release(sleet_group *group)
     }
 }
 
-/* A static member does not leave when it closes, only when it unsubscribes. */
+/* While leaving there is nothing left to save, so a revocation is answered at once. */
+static void serve_while_leaving(sleet_group *group)
+{
+    group->change = SLEET_GROUP_UNCHANGED;
+    serve(group, 5);
+    if (group->change == SLEET_GROUP_REVOKED || group->change == SLEET_GROUP_LOST)
+        unassign(group);
+}
+
+/* A static member does not leave when it closes, only when it unsubscribes, and not in mid-rebalance. */
 static void leave(sleet_group *group)
 {
     int64_t deadline_ms = sleet_steady_ms() + LEAVE_TIMEOUT_MS;
-    rd_kafka_unsubscribe(group->client);
-    group->change = group->releasing ? SLEET_GROUP_REVOKED : SLEET_GROUP_UNCHANGED;
-    while (group->assigned && sleet_steady_ms() < deadline_ms) {
-        if (group->change == SLEET_GROUP_REVOKED || group->change == SLEET_GROUP_LOST)
-            unassign(group);
-        else
-            serve(group, 5);
-    }
+    if (group->releasing)
+        unassign(group);
+    do
+        serve_while_leaving(group);
+    while (!group->assigned && sleet_steady_ms() < deadline_ms);
 
-    group->change = SLEET_GROUP_UNCHANGED;
+    rd_kafka_unsubscribe(group->client);
+    while (group->assigned && sleet_steady_ms() < deadline_ms)
+        serve_while_leaving(group);
+
     rd_kafka_error_t *error = rd_kafka_consumer_close_queue(group->client, group->events);
-    while (!error && !rd_kafka_consumer_closed(group->client) && sleet_steady_ms() < deadline_ms) {
-        serve(group, 5);
-        if (group->change != SLEET_GROUP_UNCHANGED)
-            unassign(group);
-        group->change = SLEET_GROUP_UNCHANGED;
-    }
+    while (!error && !rd_kafka_consumer_closed(group->client) && sleet_steady_ms() < deadline_ms)
+        serve_while_leaving(group);
     rd_kafka_error_destroy(error);
 }
 

@@ -5,6 +5,9 @@
 #include "base/log.h"
 #include "kafka/client.h"
 
+/* A batch ends here, so that one round of large records cannot overshoot the runtime's bounds by much. */
+#define BATCH_BYTES (1 << 20)
+
 /* From this version a full queue only delays fetching by a time that can be set. */
 #define VERSION_WITH_QUEUE_BACKOFF 0x02020000
 
@@ -166,6 +169,9 @@ static void stage_message(rd_kafka_message_t *message, void *context)
         sleet_buf_append(&reader->bytes, message->key, message->key_len);
     if (message->payload)
         sleet_buf_append(&reader->bytes, message->payload, message->len);
+    /* One compressed fetch can hold far more than the queue's bound. The rest stays in the queue. */
+    if (reader->bytes.len >= reader->queue_bytes_max)
+        rd_kafka_yield(reader->client);
 }
 
 /* The callback interface empties the queue under one lock. Copying its records costs less than the two locks
@@ -192,12 +198,13 @@ size_t sleet_reader_fetch(sleet_reader *reader, sleet_fetched *fetched, size_t m
     if (reader->records_used == reader->records.len / sizeof(staged))
         refill(reader);
     size_t left = reader->records.len / sizeof(staged) - reader->records_used;
-    size_t count = left < most ? left : most;
-    for (size_t i = 0; i < count; i++) {
+    size_t bytes_end = reader->bytes_used + BATCH_BYTES;
+    size_t count = 0;
+    for (; count < left && count < most && reader->bytes_used < bytes_end; count++) {
         const staged *next = (const staged *)reader->records.data + reader->records_used++;
         sleet_str key = take_bytes(reader, next->key_len);
         sleet_str value = take_bytes(reader, next->value_len);
-        fetched[i] = (sleet_fetched){next->kind, next->feed, {key, value, next->offset, next->partition}};
+        fetched[count] = (sleet_fetched){next->kind, next->feed, {key, value, next->offset, next->partition}};
     }
     return count;
 }

@@ -1,5 +1,6 @@
 #include "kafka/writer.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,11 +9,13 @@
 #define BATCH_MAX 512
 #define INIT_TIMEOUT_MS 10000
 #define RECORD_FRAMING_BYTES 256
+#define TIMEOUT_SLACK_MS 2000
 
 struct sleet_writer {
     rd_kafka_t *client;
     bool transactional;
     size_t record_limit;
+    int timeout_ms;   /* librdkafka 2.0.2 does not always end a call whose own time-out has passed. */
     sleet_buf topics; /* Of rd_kafka_topic_t *. */
     bool undelivered;
     sleet_error delivery_error;
@@ -123,6 +126,10 @@ sleet_writer *sleet_writer_new(const sleet_topology *topology, const char *trans
     sleet_writer *writer = sleet_alloc(1, sizeof *writer);
     writer->client = client;
     writer->transactional = transactional_id != NULL;
+    int64_t timeout_ms = sleet_kafka_setting(
+        rd_kafka_conf(client), transactional_id ? "transaction.timeout.ms" : "message.timeout.ms");
+    writer->timeout_ms =
+        timeout_ms > 0 && timeout_ms < INT_MAX - TIMEOUT_SLACK_MS ? (int)timeout_ms + TIMEOUT_SLACK_MS : -1;
     writer->record_limit = message_limit > RECORD_FRAMING_BYTES ? message_limit - RECORD_FRAMING_BYTES : 0;
     if (learn_topics(writer, &topology->graph, err) &&
         (!transactional_id || transaction_ok(rd_kafka_init_transactions(client, INIT_TIMEOUT_MS),
@@ -225,13 +232,14 @@ bool sleet_writer_publish(sleet_writer *writer, const sleet_str *outboxes, size_
     if (writer->transactional)
         ok = transaction_ok(rd_kafka_begin_transaction(client), "begin a transaction", err) &&
              send_outboxes(writer, outboxes, count, err) &&
-             (offsets->cnt == 0 ||
-              transaction_ok(rd_kafka_send_offsets_to_transaction(client, offsets, membership, -1),
-                             "add offsets to a transaction", err)) &&
-             transaction_ok(rd_kafka_commit_transaction(client, -1), "commit a transaction", err);
+             (offsets->cnt == 0 || transaction_ok(rd_kafka_send_offsets_to_transaction(
+                                                      client, offsets, membership, writer->timeout_ms),
+                                                  "add offsets to a transaction", err)) &&
+             transaction_ok(rd_kafka_commit_transaction(client, writer->timeout_ms), "commit a transaction",
+                            err);
     else
         ok = send_outboxes(writer, outboxes, count, err) &&
-             sleet_kafka_ok(rd_kafka_flush(client, -1), "publish", err);
+             sleet_kafka_ok(rd_kafka_flush(client, writer->timeout_ms), "publish", err);
 
     rd_kafka_poll(client, 0);
     if (writer->undelivered)
