@@ -119,7 +119,8 @@ struct sleet_runtime {
     size_t shard_count;
     owned_shard **by_number;
     size_t number_limit;
-    bool retaking; /* After a fault, with no word from the group since. */
+    bool retaking;         /* After a fault, with no word from the group since. */
+    sleet_error suspicion; /* A fatal fault in processing, for recovery to confirm. Its kind is 0 for none. */
 
     phase phase;
     bool proven;                /* A checkpoint has worked since the last recovery. */

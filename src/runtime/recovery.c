@@ -67,8 +67,10 @@ static bool take(sleet_runtime *runtime, owned_shard *shard, sleet_stored *store
     uint64_t token = host->random(host->context) | 1;
     if (!runtime->store->take(runtime->store, shard->number, token, stored, err))
         return false;
-    bool memory_stands = shard->memory && !shard->changed && shard->head != 0 &&
-                         stored->head == shard->head && stored->previous_token == shard->token;
+    bool as_left = stored->head == shard->head && stored->previous_token == shard->token;
+    bool memory_stands = as_left && shard->memory && !shard->changed && shard->head != 0;
+    if (!as_left)
+        runtime->suspicion.kind = 0;
     shard->token = token;
     shard->changed = !memory_stands;
     if (!memory_stands && !load(runtime, shard, stored, err))
@@ -240,6 +242,11 @@ bool recovery_run(sleet_runtime *runtime, sleet_error *err)
     for (size_t i = 0, at = 0; ok && i < runtime->shard_count; i++) {
         ok = recover_shard(runtime, &runtime->shards[i], &kafka, at, &unpublished, err);
         at += (size_t)feed_count(runtime, &runtime->shards[i]);
+    }
+    /* Every shard was as this replica left it, so nothing else explains the fault. */
+    if (ok && runtime->suspicion.kind) {
+        *err = runtime->suspicion;
+        ok = false;
     }
     ok = ok && (unpublished.write_count == 0 || checkpoint_publish(runtime, &unpublished, err));
     for (size_t i = 0; ok && i < kafka.count; i++)

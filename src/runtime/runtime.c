@@ -198,6 +198,7 @@ static void follow_group(sleet_runtime *runtime)
         ownership_assign(runtime, event.partitions, event.count);
         runtime->phase = PHASE_RECOVERING;
         runtime->retaking = false;
+        runtime->suspicion.kind = 0;
         runtime->retry_at_ms = 0;
     } else if (event.change != SLEET_GROUP_UNCHANGED) {
         runtime->leaving = event.change;
@@ -246,6 +247,11 @@ static int64_t run_step(sleet_runtime *runtime, bool tick_waiting)
     sleet_error err;
     bool more = false;
     if (!intake_step(runtime, &more, &err)) {
+        /* Archive reads pass no fence, so a store that lost data or has a new owner looks damaged. */
+        if (err.kind == SLEET_ERR_FATAL) {
+            runtime->suspicion = err;
+            sleet_fail(&err, SLEET_ERR_RETRY, "processing failed; checking whether Redis changed meanwhile");
+        }
         on_fault(runtime, &err);
         ownership_forget_memory(runtime);
         return 0;

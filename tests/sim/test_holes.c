@@ -353,6 +353,31 @@ static void damaged_state_stops_the_replica(void **state)
     }
 }
 
+static void a_missing_archive_is_damage_only_if_nothing_else_was_lost(void **state)
+{
+    (void)state;
+    for (int flushed = 0; flushed < 2; flushed++) {
+        plan plan = calm_plan(1);
+        plan.records = 400;
+        world *world = begin_and_catch_up(plan);
+        world->expects_failure = !flushed;
+        run_for(world, 30000);
+        for (int32_t number = 0; number < 2; number++) {
+            if (flushed)
+                store_roll_back(world, number, 0);
+            sleet_table_free(&world->redis.shards[number].archive);
+        }
+        send(world, 100);
+        run_for(world, SETTLE_MS);
+        assert_int_equal(world->replicas[0]->failed, !flushed);
+        if (flushed)
+            run_to_end(world);
+        else
+            assert_contains(world->replicas[0]->error.message, "stored state is damaged");
+        end(world);
+    }
+}
+
 static void servers_that_are_down_at_first_are_waited_for(void **state)
 {
     (void)state;
@@ -402,6 +427,7 @@ int main(void)
         cmocka_unit_test(another_layout_is_refused_before_joining),
         cmocka_unit_test(a_shard_that_comes_straight_back_is_not_read_again),
         cmocka_unit_test(damaged_state_stops_the_replica),
+        cmocka_unit_test(a_missing_archive_is_damage_only_if_nothing_else_was_lost),
         cmocka_unit_test(servers_that_are_down_at_first_are_waited_for),
         cmocka_unit_test(a_partition_that_the_group_missed_gets_an_owner),
     };
