@@ -71,8 +71,7 @@ def experiment(site: Site, arguments: argparse.Namespace) -> Evidence:
             site.start_replica()
         site.await_progress()
         episodes = inflict(site, arguments)
-    for replica in [*site.replicas]:
-        site.stop_replica(replica)
+    site.stop_all_replicas()
     deployment.run_until_end()
 
     evidence = gather(site, arguments.guarantee == "exactly_once", episodes)

@@ -12,7 +12,7 @@ from chaos.load import keeps_order
 from harness.compare import TOLERANCE, alert_differences, average_differences, reject_differences
 from harness.model import Rules
 from harness.reading import Reading
-from harness.records import Json, Outputs
+from harness.records import Json, Outputs, Record
 
 Hour = tuple[str, int]
 
@@ -49,27 +49,25 @@ def check_hours(evidence: Evidence) -> Iterator[str]:
     for last in Outputs([], everything, []).hours.values():
         once_each[_signature(last)] = once_each.pop(_signature(last))
     yield from average_differences(Outputs([], [*once_each.values()], []), evidence.input.prediction)
-    for average, closed_again in unmarked_repeats(evidence):
-        if not closed_again:
+    for average, explained in unmarked_repeats(evidence):
+        if not explained:
             yield f"the average {_signature(average)} was published again"
 
 
 def unmarked_repeats(evidence: Evidence) -> Iterator[tuple[Json, bool]]:
-    """Each with whether it closes an hour that a rebuild reopened. The clock does that, after the rebuild."""
-    news = {*map(id, evidence.news(evidence.averages))}
-    seen: set[tuple[object, ...]] = set()
-    reopened: set[Hour] = set()
-    for record in evidence.averages:
+    """Each with whether a rebuild between its two copies explains it.
+
+    A rebuild replays input but not the clock, so what a timer had closed can be closed again by new input.
+    It also counts an unkeyed device's readings in another order.
+    """
+    earlier: dict[tuple[object, ...], Record] = {}
+    for record in evidence.news(evidence.averages):
         average = record.json()
-        hour = average["deviceId"], average["hourBucket"]
-        if is_rebuilt(record):
-            reopened.add(hour)
-        elif id(record) in news:
-            if _signature(average) in seen:
-                yield average, average["final"] and hour in reopened
-            seen.add(_signature(average))
-            if average["final"]:
-                reopened.discard(hour)
+        if first := earlier.get(_signature(average)):
+            between = evidence.episodes[evidence.episode_of(first) : evidence.episode_of(record) + 1]
+            may_repeat = average["final"] or not keeps_order(average["deviceId"])
+            yield average, may_repeat and any(episode.losses_logged for episode in between)
+        earlier[_signature(average)] = record
 
 
 def check_running_averages(evidence: Evidence) -> Iterator[str]:

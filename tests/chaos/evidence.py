@@ -1,5 +1,6 @@
 """What a run left in Kafka and at the mock services."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,6 +35,11 @@ class Evidence:
     rejects: list[Record]
     accepted: dict[str, list[Attempt]]
     """By channel."""
+
+    def episode_of(self, average: Record) -> int:
+        """The index of the episode in which it was published, or the last."""
+        ends = [episode.averages_end[average.partition or 0] for episode in self.episodes]
+        return min(bisect_right(ends, average.offset or 0), len(ends) - 1)
 
     def news(self, records: list[Record]) -> list[Record]:
         """Those that claim to be new. Without transactions, a byte-identical copy makes no such claim."""

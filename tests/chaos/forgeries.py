@@ -32,6 +32,11 @@ def forgeries(real: Evidence) -> Iterator[tuple[str, Check, Evidence]]:
     first = next(record for record in real.averages if keeps_order(record.json()["deviceId"]))
     skewed = _altered(first, average=first.json()["average"] + 1e-6)
     yield "a reading counted twice", check_hours, replace(real, averages=[*real.averages, overcounted])
+    running = next(
+        r for r in real.news(real.averages) if keeps_order(r.json()["deviceId"]) and not r.json()["final"]
+    )
+    twice = [_altered(running, note="another"), *real.averages]
+    yield "a repeated average", check_hours, replace(real, averages=twice)
     yield "an average off by a millionth", check_running_averages, replace(real, averages=[skewed])
 
     yield "a lost reject", check_rejects, replace(real, rejects=real.news(real.rejects)[1:])

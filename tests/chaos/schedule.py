@@ -8,6 +8,7 @@ from random import Random
 
 from chaos.faults import Kind
 from chaos.site import Site
+from harness.records import AVERAGES
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Episode:
     mended: float
     recovered: float
     losses_logged: int
+    averages_end: dict[int, int]
 
     @property
     def name(self) -> str:
@@ -54,5 +56,7 @@ def play(site: Site, rng: Random, kinds: Sequence[Kind]) -> Episode:
             ends.append(faults.enter_context(kind.inject(site, rng)) + time.monotonic())
         time.sleep(max(0, max(ends) - time.monotonic()))
     mended = time.monotonic()
+    site.await_exits()
     site.await_progress()
-    return Episode(kinds, began, mended, time.monotonic(), site.losses_logged() - losses)
+    averages_end = site.deployment.kafka.end_offsets(site.deployment.topic(AVERAGES))
+    return Episode(kinds, began, mended, time.monotonic(), site.losses_logged() - losses, averages_end)

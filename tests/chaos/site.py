@@ -2,8 +2,11 @@
 
 import os
 import re
+import signal
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +29,7 @@ REPLICAS = 3
 PARTITIONS = 6
 SESSION_S = 3
 REQUEST_TIMEOUT_S = 2
+_REMARKABLE_WAIT_S = 10
 
 Link = dict[Server, Proxy]
 
@@ -38,6 +42,7 @@ class Site:
     channels: dict[str, MockService]
     replicas: dict[Process, Link] = field(default_factory=dict)
     """Those that should be alive."""
+    stopping: list[Process] = field(default_factory=list)
     redis_snapshots: list[Path] = field(default_factory=list)
 
     def start_replica(self) -> Process:
@@ -54,9 +59,25 @@ class Site:
         return replica
 
     def stop_replica(self, replica: Process) -> None:
+        """Waits only briefly: it may be held up by a fault that is mended after this returns."""
         self.check_replicas_alive()
         del self.replicas[replica]
-        replica.terminate()
+        replica.signal(signal.SIGTERM)
+        with suppress(TimeoutError):
+            wait_until(lambda: replica.status is not None, "it to exit", SESSION_S)
+        self.stopping.append(replica)
+
+    def await_exits(self) -> None:
+        """One that was still held up when the faults ended may have run out of patience, and said so."""
+        for replica in self.stopping:
+            gave_up = replica.status is not None and "stopping without waiting" in replica.log
+            replica.wait(1 if gave_up else 0)
+        self.stopping.clear()
+
+    def stop_all_replicas(self) -> None:
+        self.check_replicas_alive()
+        while self.replicas:
+            self.replicas.popitem()[0].terminate()
 
     def kill_replica(self, replica: Process) -> None:
         del self.replicas[replica]
@@ -98,7 +119,10 @@ class Site:
                 max(committed.get(number, 0), 0) >= end + beyond for number, end in ends.items()
             )
 
-        wait_until(reached, f"group {group} to get through {topic}")
+        what, began = f"group {group} to get through {topic}", time.monotonic()
+        wait_until(reached, what)
+        if (waited := time.monotonic() - began) > _REMARKABLE_WAIT_S:
+            print(f" (waited {waited:.0f} s for {what})", end="", file=sys.stderr)
 
 
 @contextmanager

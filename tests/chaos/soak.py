@@ -52,16 +52,17 @@ def watch_steady_load(site: Site, arguments: argparse.Namespace) -> list[Sample]
         for _ in range(REPLICAS):
             site.start_replica()
         site.await_progress()
-        for _ in range(SAMPLES):
-            time.sleep(arguments.duration / SAMPLES)
+        began = time.monotonic()
+        for number in range(1, SAMPLES + 1):
+            time.sleep(max(0, began + arguments.duration * number / SAMPLES - time.monotonic()))
             site.check_replicas_alive()
             samples.append(now := sample(site))
             figures = " ".join(f"{name}={round(value, 2)}" for name, value in vars(now).items())
             print(f"readings={load.delivered} {figures}", file=sys.stderr)
         site.await_progress()
-    for replica in [*site.replicas]:
-        site.stop_replica(replica)
-    print(f"steady load: {load.delivered:,} readings in {arguments.duration} s, on {REPLICAS} replicas")
+        lasted = time.monotonic() - began
+    site.stop_all_replicas()
+    print(f"steady load: {load.delivered:,} readings in {lasted:.0f} s, on {REPLICAS} replicas")
     return samples
 
 

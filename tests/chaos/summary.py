@@ -33,8 +33,8 @@ def summarise(evidence: Evidence) -> dict[str, str]:
         new, rebuilt = len(evidence.news(records)), sum(map(is_rebuilt, records))
         copies = "" if evidence.exactly_once else f", {len(records) - new - rebuilt:,} identical repeats"
         lines[name] = f"{new:,} new, {rebuilt:,} marked as rebuilt{copies}"
-    closed_again = sum(excused for _, excused in unmarked_repeats(evidence))
-    lines["averages"] += f"; {closed_again} of the new close an hour again after a rebuild"
+    explained = sum(explained for _, explained in unmarked_repeats(evidence))
+    lines["averages"] += f"; {explained} of the new repeat an earlier one after a rebuild"
     repeats = tally(evidence).repeats
     for channel, attempts in evidence.accepted.items():
         counts = [count for (name, _), count in repeats.items() if name == channel]
