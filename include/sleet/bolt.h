@@ -21,8 +21,9 @@ typedef struct sleet_bolt_type {
     bool (*on_timer)(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err);
 
     /* Runs for every key at the end of a file, of `--until-end` and of a rebuild: emit whatever is not yet
-     * published. More tuples may follow. May be NULL. */
-    bool (*flush)(void *self, sleet_collector *out, sleet_error *err);
+     * published. The input was caught up at `clock_ms`, which is INT64_MIN after a rebuild. More tuples may
+     * follow. May be NULL. */
+    bool (*flush)(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err);
 } sleet_bolt_type;
 
 #endif

@@ -221,14 +221,6 @@ flow flow_start(worker *self, const sleet_input *input)
                   .timed = self->flows++ % TIME_ONE_FLOW_IN == 0};
 }
 
-static bool is_blank(sleet_str value)
-{
-    for (size_t i = 0; i < value.len; i++)
-        if (value.data[i] != ' ' && (value.data[i] < '\t' || value.data[i] > '\r'))
-            return false;
-    return true;
-}
-
 bool dispatch_record(worker *self, const sleet_input *input, sleet_error *err)
 {
     const sleet_record *record = &input->record;
@@ -238,7 +230,7 @@ bool dispatch_record(worker *self, const sleet_input *input, sleet_error *err)
         sleet_reject(err, "too_large", "the record is larger than max_record_bytes (%zu)", limit);
         return publish_reject(self, &flow, NULL, err);
     }
-    if (is_blank(record->value)) {
+    if (sleet_str_is_blank(record->value)) {
         sleet_count(&self->skipped, 1);
         return true;
     }

@@ -16,10 +16,6 @@
 
 #define SLEET_SHARDS_MAX 65536
 
-/* The message for stored state that cannot be trusted. */
-#define SLEET_DAMAGED(cause)                                                                                 \
-    "stored state is damaged: " cause "; `sleet reset --rebuild` rebuilds it from Kafka"
-
 typedef struct sleet_engine sleet_engine;
 
 /* The state and unpublished outputs of one input partition and of the keys whose home it is. */
@@ -59,6 +55,9 @@ void sleet_engine_free(sleet_engine *engine);
 
 /* One line for each thing that stored state and bundles depend on, sorted. */
 void sleet_engine_layout(const sleet_engine *engine, sleet_buf *lines);
+
+/* A hash, never 0, of what decides where a tuple goes and how a bundle holds it. */
+uint32_t sleet_engine_routing(const sleet_engine *engine);
 
 /* Safe from any thread. */
 void sleet_engine_metrics(sleet_engine *engine, sleet_buf *page);

@@ -125,7 +125,7 @@ static bool unreadable(const sleet_input *input, sleet_error *err)
 {
     return sleet_fail(err, SLEET_ERR_FATAL,
                       "offset %" PRId64 " of partition %d of %s was not written by this version of Sleet; "
-                      "nothing else may write to that topic. `sleet reset` starts over past it",
+                      "nothing else may write to that topic. `sleet reset --to` starts over past it",
                       input->record.offset, input->record.partition,
                       input->shard->engine->graph->forward_topic);
 }

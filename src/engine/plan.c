@@ -1,6 +1,7 @@
 /* Turns the graph's inputs round into each stream's list of receivers. */
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "engine/internal.h"
 
 static void list_add(node_list *list, size_t item)
@@ -107,6 +108,14 @@ void plan_free(sleet_engine *engine)
     }
     free(engine->routes);
     free(engine->plans);
+}
+
+uint32_t sleet_engine_routing(const sleet_engine *engine)
+{
+    uint64_t hash = (uint64_t)engine->options.home_count;
+    for (size_t i = 0; i < engine->route_count; i++)
+        hash = sleet_hash(sleet_str_of(engine->routes[i].description), hash);
+    return (uint32_t)hash | 1;
 }
 
 static int compare_lines(const void *a, const void *b)

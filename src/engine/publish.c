@@ -8,8 +8,10 @@
 #include "engine/internal.h"
 #include "engine/outbox.h"
 
-/* More than a reject's headers can take. */
-#define HEADER_ROOM 2048
+/* More than the headers of an output, and of a reject, can take. */
+#define OUTPUT_HEADER_ROOM 32
+#define REJECT_HEADER_ROOM 2048
+#define SOURCE_NAME_BYTES_MAX 512
 
 /* `headers` has room for one more. */
 void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
@@ -23,10 +25,10 @@ void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet
     self->pending.output_bytes += outputs->len - before;
 }
 
-static size_t payload_room(const sleet_engine *engine)
+static size_t payload_room(const sleet_engine *engine, size_t header_room)
 {
     size_t limit = engine->options.max_output_bytes;
-    return limit > HEADER_ROOM ? limit - HEADER_ROOM : 0;
+    return limit > header_room ? limit - header_room : 0;
 }
 
 bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, sleet_str value, bool urgent,
@@ -35,7 +37,7 @@ bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, s
     const sleet_engine *engine = out->worker->engine;
     if (topic >= engine->graph->output_topic_count)
         return sleet_fail(err, SLEET_ERR_FATAL, "%s published to an undeclared topic", out->node->id);
-    if (key.len + value.len > payload_room(engine))
+    if (key.len + value.len > payload_room(engine, OUTPUT_HEADER_ROOM))
         return sleet_reject(err, "too_large", "an output of %zu bytes is too large for topic %s",
                             key.len + value.len, engine->graph->output_topics[topic]);
     sleet_header headers[1];
@@ -59,7 +61,7 @@ static void describe_source(const sleet_engine *engine, const flow *flow, sleet_
 {
     const char *file_name = engine->options.file_name;
     sleet_str name = sleet_str_of(file_name ? file_name : engine->graph->input_topic);
-    size_t skipped = name.len > HEADER_ROOM / 4 ? name.len - HEADER_ROOM / 4 : 0;
+    size_t skipped = name.len > SOURCE_NAME_BYTES_MAX ? name.len - SOURCE_NAME_BYTES_MAX : 0;
     sleet_buf_append(text, name.data + skipped, name.len - skipped);
     if (flow->origin < 0)
         return;
@@ -94,7 +96,7 @@ bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, co
         {sleet_str_of("sleet-source"), {scratch->data, source_len}},
     };
     size_t header_count = 3;
-    size_t room = payload_room(self->engine);
+    size_t room = payload_room(self->engine, REJECT_HEADER_ROOM);
     char size_text[24];
     if (key.len + value.len > room) {
         snprintf(size_text, sizeof size_text, "%zu", value.len);

@@ -10,6 +10,7 @@
 #include "base/log.h"
 
 #define CREATE_TIMEOUT_MS 30000
+#define MESSAGE_BYTES_MIN 4096
 #define FORWARD_RETENTION_MS_MIN 86400000
 
 rd_kafka_t *sleet_admin_open(const sleet_topology *topology, sleet_error *err)
@@ -101,6 +102,10 @@ bool sleet_admin_message_limit(rd_kafka_t *admin, const sleet_graph *graph, size
         int64_t limit = 0;
         if (!read_topic_setting(admin, topic, "max.message.bytes", &limit, err))
             return false;
+        if (limit > 0 && limit < MESSAGE_BYTES_MIN)
+            return sleet_fail(err, SLEET_ERR_CONFIG,
+                              "topic %s has max.message.bytes=%" PRId64 "; Sleet needs at least %d", topic,
+                              limit, MESSAGE_BYTES_MIN);
         if (limit > 0 && (size_t)limit < *bytes)
             *bytes = (size_t)limit;
     }
@@ -197,6 +202,6 @@ bool sleet_admin_create_topics(rd_kafka_t *admin, const sleet_graph *graph, int3
             sleet_fail(
                 err, SLEET_ERR_CONFIG,
                 "%s has %d partitions but %s only %d, so some keys would have no owner. Delete %s, then "
-                "run `sleet reset`",
+                "run `sleet reset --to`",
                 graph->forward_topic, homes, graph->input_topic, input_partitions, graph->forward_topic));
 }

@@ -20,7 +20,6 @@ typedef struct kafka_broker {
     sleet_group group;
     sleet_reader *reader;
     sleet_writer *writer;
-    size_t message_limit;
 } kafka_broker;
 
 static bool join(sleet_broker *self, sleet_error *err)
@@ -85,13 +84,20 @@ static void wake(sleet_broker *self)
     (void)!write(((kafka_broker *)self)->wake_pipe[1], "w", 1);
 }
 
+/* A failed publish drops the writer, so an output topic that was deleted or limited meanwhile is noticed
+ * here. */
 static bool ensure_writer(kafka_broker *broker, sleet_error *err)
 {
     if (broker->writer)
         return true;
-    char *id = sleet_format("%s-%s", broker->topology->name, broker->identity.name);
-    broker->writer = sleet_writer_new(broker->topology, broker->topology->exactly_once ? id : NULL,
-                                      broker->message_limit, err);
+    const sleet_topology *topology = broker->topology;
+    size_t message_limit = SIZE_MAX;
+    if (!sleet_admin_create_topics(broker->admin, &topology->graph, 0, err) ||
+        (!topology->kafka.in_process &&
+         !sleet_admin_message_limit(broker->admin, &topology->graph, &message_limit, err)))
+        return false;
+    char *id = sleet_format("%s-%s", topology->name, broker->identity.name);
+    broker->writer = sleet_writer_new(topology, topology->exactly_once ? id : NULL, message_limit, err);
     free(id);
     return broker->writer != NULL;
 }
@@ -99,16 +105,12 @@ static bool ensure_writer(kafka_broker *broker, sleet_error *err)
 static bool prepare(sleet_broker *self, sleet_broker_facts *facts, sleet_error *err)
 {
     kafka_broker *broker = (kafka_broker *)self;
-    const sleet_graph *graph = &broker->topology->graph;
-    if (!sleet_admin_create_topics(broker->admin, graph, 0, err) ||
-        !sleet_admin_count_partitions(broker->admin, graph->forward_topic, &facts->home_count, err) ||
-        (!broker->topology->kafka.in_process &&
-         !sleet_admin_message_limit(broker->admin, graph, &broker->message_limit, err)) ||
-        !ensure_writer(broker, err))
+    const char *topic = broker->topology->graph.forward_topic;
+    if (!ensure_writer(broker, err) ||
+        !sleet_admin_count_partitions(broker->admin, topic, &facts->home_count, err))
         return false;
     facts->max_output_bytes = sleet_writer_record_limit(broker->writer);
-    return facts->home_count > 0 ||
-           sleet_fail(err, SLEET_ERR_RETRY, "topic %s is not there yet", graph->forward_topic);
+    return facts->home_count > 0 || sleet_fail(err, SLEET_ERR_RETRY, "topic %s is not there yet", topic);
 }
 
 static bool publish(sleet_broker *self, const sleet_str *outboxes, size_t outbox_count,
@@ -177,7 +179,6 @@ sleet_broker *sleet_kafka_broker_new(const sleet_topology *topology, sleet_error
                                        .count_input_partitions = count_input_partitions,
                                        .query = query};
     broker->topology = topology;
-    broker->message_limit = SIZE_MAX;
     sleet_identity_claim(&broker->identity, topology->name);
     broker->group =
         (sleet_group){.topology = topology, .identity = &broker->identity, .wake_fd = broker->wake_pipe[1]};

@@ -113,6 +113,12 @@ static rd_kafka_t *open_client(const sleet_topology *topology, const char *trans
         snprintf(text, sizeof text, "%zu", *message_limit);
         rd_kafka_conf_set(conf, "batch.size", text, NULL, 0);
     }
+    /* Without idempotence a retry could overtake, and a bundle that lands ahead of its turn is ignored. */
+    char idempotent[8] = "";
+    size_t size = sizeof idempotent;
+    rd_kafka_conf_get(conf, "enable.idempotence", idempotent, &size);
+    if (strcmp(idempotent, "true") != 0)
+        rd_kafka_conf_set(conf, "max.in.flight", "1", NULL, 0);
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     return sleet_kafka_open(RD_KAFKA_PRODUCER, conf, err);
 }

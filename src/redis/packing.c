@@ -3,7 +3,7 @@
 #include <lz4.h>
 #include <stdlib.h>
 
-#include "engine/engine.h"
+#include "base/wire.h"
 
 #define PACKED_FORMAT 1
 #define RATIO_MAX 255 /* LZ4 cannot do better, so a damaged length cannot claim much memory. */

@@ -50,7 +50,7 @@ size_t checkpoint_offsets(const sleet_runtime *runtime, owned_shard *shard, slee
             shard->published[feed] = cursor->position[feed];
         bool owing = feed == SLEET_FEED_FORWARD && cursor->sweep_owed;
         sleet_note note = {shard->head, owing ? cursor->sweep_owed_since : cursor->position[feed],
-                           cursor->base[feed]};
+                           cursor->base[feed], runtime->routing};
         offsets[feed] = (sleet_offset){
             .feed = (sleet_feed)feed, .partition = shard->number, .offset = shard->published[feed]};
         sleet_note_write(&offsets[feed], &note);

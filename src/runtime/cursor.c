@@ -51,8 +51,8 @@ void sleet_cursor_get(wire_reader *reader, uint64_t number, sleet_cursor *cursor
 
 void sleet_note_write(sleet_offset *offset, const sleet_note *note)
 {
-    snprintf(offset->note, sizeof offset->note, NOTE_FORMAT " %" PRIu64 " %" PRId64 " %" PRId64, note->number,
-             note->done, note->base);
+    snprintf(offset->note, sizeof offset->note, NOTE_FORMAT " %" PRIu64 " %" PRId64 " %" PRId64 " %" PRIu64,
+             note->number, note->done, note->base, note->routing);
 }
 
 bool sleet_note_read(const sleet_offset *offset, sleet_note *note)
@@ -60,7 +60,7 @@ bool sleet_note_read(const sleet_offset *offset, sleet_note *note)
     if (offset->offset < 0 || strncmp(offset->note, NOTE_FORMAT, strlen(NOTE_FORMAT)) != 0)
         return false;
     const char *at = offset->note + strlen(NOTE_FORMAT);
-    int64_t numbers[3];
+    int64_t numbers[4];
     for (size_t i = 0; i < SLEET_COUNT(numbers); i++) {
         char *end = NULL;
         errno = 0;
@@ -69,7 +69,7 @@ bool sleet_note_read(const sleet_offset *offset, sleet_note *note)
             return false;
         at = end;
     }
-    *note = (sleet_note){(uint64_t)numbers[0], numbers[1], numbers[2]};
+    *note = (sleet_note){(uint64_t)numbers[0], numbers[1], numbers[2], (uint64_t)numbers[3]};
     return *at == '\0';
 }
 

@@ -24,6 +24,7 @@ typedef struct sleet_note {
     uint64_t number; /* The checkpoint that committed the offset. */
     int64_t done; /* All before this has had its full effect. Below the offset during a rebuild or sweep. */
     int64_t base;
+    uint64_t routing; /* Under which the bundles since `base` were made; 0 after a reset. */
 } sleet_note;
 
 void sleet_note_write(sleet_offset *offset, const sleet_note *note);

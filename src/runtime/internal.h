@@ -109,6 +109,7 @@ struct sleet_runtime {
     const sleet_graph *graph;
     sleet_broker_facts facts;
     sleet_engine *engine;
+    uint32_t routing;
 
     board board;
     prober prober;

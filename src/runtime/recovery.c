@@ -33,6 +33,21 @@ static bool confirm_membership(sleet_runtime *runtime, const survey *kafka, slee
     return ok;
 }
 
+/* Redis's layout cannot vouch for this once it is lost, and old bundles would split a key between two shards.
+ */
+static bool check_routing(const sleet_runtime *runtime, const survey *kafka, sleet_error *err)
+{
+    for (size_t i = 0; i < kafka->count; i++) {
+        sleet_note note;
+        if (sleet_note_read(&kafka->committed[i], &note) && note.routing && note.routing != runtime->routing)
+            return sleet_fail(err, SLEET_ERR_CONFIG,
+                              "the groupings, or the partitions of %s, have changed since the last run, so "
+                              "state cannot be rebuilt: undo the change, or run `sleet reset --to`",
+                              runtime->graph->forward_topic);
+    }
+    return true;
+}
+
 static bool load_blob(void *context, sleet_str blob, sleet_error *err)
 {
     owned_shard *shard = context;
@@ -129,7 +144,7 @@ static bool check_topics(sleet_runtime *runtime, const owned_shard *shard, const
         if (reached > end)
             return sleet_fail(err, SLEET_ERR_FATAL,
                               "its position %" PRId64 " is beyond the end of %s (%" PRId64
-                              "): the topic was recreated or lost data. Run `sleet reset`",
+                              "): the topic was recreated or lost data. Run `sleet reset --to`",
                               reached, topic_of(runtime, feed), end);
     }
     /* A shard's two offsets are committed together, and deleting a topic deletes its offsets. */
@@ -137,7 +152,7 @@ static bool check_topics(sleet_runtime *runtime, const owned_shard *shard, const
     if (feed_count(runtime, shard) == SLEET_FEEDS && kafka->committed[at].offset < 0 &&
         sleet_note_read(&kafka->committed[at + SLEET_FEED_FORWARD], &note))
         return sleet_fail(err, SLEET_ERR_FATAL,
-                          "%s was recreated, or its offsets were deleted. Run `sleet reset`",
+                          "%s was recreated, or its offsets were deleted. Run `sleet reset --to`",
                           runtime->graph->input_topic);
     return true;
 }
@@ -211,14 +226,20 @@ static void skip_deleted_records(sleet_runtime *runtime, const sleet_offset *sta
     int64_t *position = &shard->cursor.position[start->feed];
     if (*position >= start->offset)
         return;
-    sleet_log(SLEET_LOG_ERROR,
-              "shard %d: %" PRId64 " records of %s are lost: retention deleted offsets %" PRId64
-              " to %" PRId64 " before they were read. Going on from there",
-              shard->number, start->offset - *position, topic_of(runtime, (int)start->feed), *position,
-              start->offset - 1);
-    sleet_count(&runtime->records_lost, (uint64_t)(start->offset - *position));
+    int64_t first_lost = *position;
     *position = start->offset;
     shard->changed = true;
+    /* A run can end just before its last commit marker. Were it a bundle, the next one would show the gap. */
+    if (start->feed == SLEET_FEED_FORWARD && runtime->options.topology->exactly_once &&
+        first_lost + 1 == start->offset)
+        return;
+
+    sleet_log(SLEET_LOG_ERROR,
+              "shard %d: up to %" PRId64 " records of %s are lost: retention deleted offsets %" PRId64
+              " to %" PRId64 " before they were read. Going on from there",
+              shard->number, start->offset - first_lost, topic_of(runtime, (int)start->feed), first_lost,
+              start->offset - 1);
+    sleet_count(&runtime->records_lost, (uint64_t)(start->offset - first_lost));
     if (start->feed == SLEET_FEED_FORWARD)
         sleet_shard_expect_gap(shard->memory);
 }
@@ -236,6 +257,7 @@ bool recovery_run(sleet_runtime *runtime, sleet_error *err)
     /* Once the offsets have settled, only this member can change them. */
     bool ok = startup_check_store(runtime, err) &&
               broker->query(broker, SLEET_QUERY_SETTLED, kafka.committed, kafka.count, err) &&
+              check_routing(runtime, &kafka, err) &&
               (!runtime->retaking || confirm_membership(runtime, &kafka, err)) &&
               broker->query(broker, SLEET_QUERY_START, kafka.starts, kafka.count, err) &&
               broker->query(broker, SLEET_QUERY_END, kafka.ends, kafka.count, err);

@@ -40,7 +40,7 @@ bool startup_check_store(sleet_runtime *runtime, sleet_error *err)
         ok =
             sleet_fail(err, SLEET_ERR_CONFIG,
                        "this topology does not match the stored state: undo the change, use another name, or "
-                       "run `sleet reset`. The state has %s; this topology has %s",
+                       "run `sleet reset --to`. The state has %s; this topology has %s",
                        sleet_buf_text(&only_stored), sleet_buf_text(&only_own));
         sleet_buf_free(&only_own);
         sleet_buf_free(&only_stored);
@@ -61,6 +61,8 @@ static bool make_engine(sleet_runtime *runtime, sleet_error *err)
                                     .archive_context = runtime->store};
     sleet_engine_free(runtime->engine);
     runtime->engine = sleet_engine_new(runtime->graph, &options, err);
+    if (runtime->engine)
+        runtime->routing = sleet_engine_routing(runtime->engine);
     return runtime->engine != NULL;
 }
 

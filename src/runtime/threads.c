@@ -27,6 +27,7 @@ static void *run_committer(void *argument)
 {
     sleet_runtime *runtime = argument;
     board *board = &runtime->board;
+    pthread_setname_np(pthread_self(), "sleet-commit");
     do {
         pthread_mutex_lock(&board->lock);
         while (!board->job_waiting && !board->closing)
@@ -40,6 +41,7 @@ static void *run_prober(void *argument)
 {
     sleet_runtime *runtime = argument;
     board *board = &runtime->board;
+    pthread_setname_np(pthread_self(), "sleet-probe");
     for (bool closing = false; !closing;) {
         int64_t wait_ms = sleet_runtime_probe_step(runtime);
         int64_t until_ms = sleet_steady_ms() + wait_ms;

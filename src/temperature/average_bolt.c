@@ -48,6 +48,11 @@ static int64_t later(int64_t a_ms, int64_t b_ms)
     return a_ms > b_ms ? a_ms : b_ms;
 }
 
+static int64_t closing_time(int32_t bucket)
+{
+    return (bucket + 1) * HOUR_MS + CLOSE_AFTER_MS;
+}
+
 /* Knuth's two-sum finds what each addition loses. */
 static void add_to(struct totals *totals, double celsius)
 {
@@ -123,7 +128,7 @@ static struct hours *open_newest(struct hours *hours, int32_t bucket, sleet_coll
     }
     hours->slots[SLOT_NEWEST] = (struct slot){.bucket = bucket};
     /* A timer in the past would not wait for the rest of a backlog. */
-    hours->close_ms = later((bucket + 1) * HOUR_MS + CLOSE_AFTER_MS, sleet_now_ms(out));
+    hours->close_ms = later(closing_time(bucket), sleet_now_ms(out));
     set_timer(hours, out);
     return hours;
 }
@@ -262,11 +267,16 @@ static bool on_timer(void *self, int64_t clock_ms, sleet_collector *out, sleet_e
     return true;
 }
 
-static bool flush(void *self, sleet_collector *out, sleet_error *err)
+static bool flush(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err)
 {
     (void)self;
     struct hours *hours = sleet_state(out, NULL);
-    return settle_correction(hours, out, err) && publish(hours, SLOT_NEWEST, out, err);
+    const struct slot *newest = &hours->slots[SLOT_NEWEST];
+    bool over = newest->totals.count && closing_time(newest->bucket) <= clock_ms;
+    bool ok = settle_correction(hours, out, err) &&
+              (over ? close_newest(hours, out, err) : publish(hours, SLOT_NEWEST, out, err));
+    set_timer(hours, out);
+    return ok;
 }
 
 static bool configure(void *memory, const sleet_field *input, sleet_error *err)

@@ -58,7 +58,7 @@ int main(void)
     write_seed("fuzz_stored", STORED_CHANGES, &delta.changes);
 
     sleet_offset offset = {0};
-    sleet_note_write(&offset, &(sleet_note){1, 20, 300});
+    sleet_note_write(&offset, &(sleet_note){1, 20, 300, 4001});
     sleet_buf_append_text(&bytes, offset.note);
     write_seed("fuzz_stored", STORED_NOTE, &bytes);
     sleet_tick_put(&bytes, (sleet_tick){FUZZ_NOW_MS, true});

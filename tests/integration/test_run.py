@@ -68,6 +68,13 @@ def test_input_keyed_as_java_keys_it_is_never_forwarded(deployment):
     assert len(deployment.kafka.end_offsets(deployment.topic(FORWARD))) == 5
 
 
+def test_the_end_closes_past_hours_and_leaves_the_present_one_open(deployment):
+    deployment.init()
+    deployment.produce([Reading("old", PAST, 4.0), Reading("live", now(), 5.0)])
+    deployment.run_until_end()
+    assert {a["deviceId"]: a["final"] for a in deployment.outputs().averages} == {"old": True, "live": False}
+
+
 def test_empty_input_ends_with_no_output(deployment):
     deployment.init()
     deployment.run_until_end()

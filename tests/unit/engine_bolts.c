@@ -130,7 +130,7 @@ static bool ring(void *self, int64_t clock_ms, sleet_collector *out, sleet_error
     return say(self, out, sleet_key(out), sleet_format("rings at %" PRId64, clock_ms), err);
 }
 
-static bool total(void *self, sleet_collector *out, sleet_error *err)
+static bool total(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err)
 {
     size_t size = 0;
     const struct tally *state = sleet_state(out, &size);

@@ -30,7 +30,7 @@ static void the_largest_note_fits(void **state)
 {
     (void)state;
     sleet_offset offset = {0};
-    sleet_note note = {INT64_MAX, INT64_MAX - 1, INT64_MAX - 2};
+    sleet_note note = {INT64_MAX, INT64_MAX - 1, INT64_MAX - 2, UINT32_MAX};
     sleet_note read;
     sleet_note_write(&offset, &note);
     assert_true(sleet_note_read(&offset, &read));
@@ -44,14 +44,14 @@ static void other_metadata_is_no_note(void **state)
     (void)state;
     const char *const texts[] = {"",
                                  "sleet1",
-                                 "sleet1 1 2",
-                                 "sleet1 1 2 ",
-                                 "sleet1 1 2 3 4",
-                                 "sleet1 1 -2 3",
-                                 "sleet11 2 3",
-                                 "sleet2 1 2 3",
-                                 "sleet1 1 2 x",
-                                 "sleet1 1 2 99999999999999999999"};
+                                 "sleet1 0 1 2",
+                                 "sleet1 0 1 2 ",
+                                 "sleet1 0 1 2 3 4",
+                                 "sleet1 0 1 -2 3",
+                                 "sleet11 0 2 3",
+                                 "sleet2 0 1 2 3",
+                                 "sleet1 0 1 2 x",
+                                 "sleet1 0 1 2 99999999999999999999"};
     for (size_t i = 0; i < SLEET_COUNT(texts); i++) {
         sleet_offset offset = {0};
         sleet_note note;

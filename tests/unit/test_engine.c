@@ -156,7 +156,7 @@ static void what_is_too_large_is_rejected(void **state)
     rig *rig = rig_new((rig_options){.bolts = TALLY("t", "name"), .settings = "max_record_bytes: 100"});
     assert_memory_equal(feed_long_name(rig, 98), "t 000", 5);
     assert_memory_equal(feed_long_name(rig, 99), "!too_large 000", 14);
-    assert_string_equal(rig_feed(rig, "a 4000 shout"), "!too_large a 4000 shout\n");
+    assert_string_equal(rig_feed(rig, "a 4100 shout"), "!too_large a 4100 shout\n");
     rig_free(rig);
 
     const char *const groupings[] = {TALLY("t", "name"), TALLY("t", "name, number")};

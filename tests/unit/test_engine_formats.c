@@ -132,8 +132,8 @@ static void a_tick_and_a_note_read(void **state)
     sleet_buf_free(&bytes);
 
     sleet_note note;
-    assert_true(sleet_note_read(&(sleet_offset){.offset = 400, .note = "sleet1 12 390 100"}, &note));
-    assert_true(note.number == 12 && note.done == 390 && note.base == 100);
+    assert_true(sleet_note_read(&(sleet_offset){.offset = 400, .note = "sleet1 12 390 100 77"}, &note));
+    assert_true(note.number == 12 && note.done == 390 && note.base == 100 && note.routing == 77);
 }
 
 int main(void)
