@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "cli/allocator.h"
 #include "cli/command.h"
 #include "components/registry.h"
 #include "kafka/client.h"
@@ -92,6 +93,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
 
+    cli_tune_allocator();
     signal(SIGPIPE, SIG_IGN);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     sleet_error err;
