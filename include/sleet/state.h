@@ -25,6 +25,10 @@ void *sleet_state_resize(sleet_collector *out, size_t size);
  * record that the input held at that time has been processed, in all partitions. */
 void sleet_timer_set(sleet_collector *out, int64_t at_ms);
 
+/* True while a rebuild repeats input whose beginning Kafka no longer holds. A key's first tuples are then not
+ * the first it ever had, and what they gave was published before, from whole state. */
+bool sleet_rebuilding_in_part(const sleet_collector *out);
+
 /* The archive holds numbered values per key outside memory, for history that is seldom read again. A get may
  * cost a round trip to the store. Its `value` is empty when there is none, and is valid until the next
  * archive call; on false, return false and leave `err` as it is. */

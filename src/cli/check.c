@@ -1,10 +1,14 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "notify/notifier.h"
 
 static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
 {
-    (void)err;
+    sleet_notifier *notifier = sleet_notifier_new(topology, err);
+    if (!notifier)
+        return false;
+    sleet_notifier_free(notifier);
     size_t bolts = topology->graph.node_count - 1;
     printf("%s: topology %s is valid: %zu bolt%s reading %s\n", arguments->operands[0], topology->name, bolts,
            bolts == 1 ? "" : "s", topology->graph.input_topic);

@@ -32,9 +32,8 @@ const cli_command cli_init = {
     .name = "init",
     .operands = {"TOPOLOGY"},
     .summary = "Create the topics that a topology needs",
-    .details =
-        "Topics that exist are left as they are. New ones get the input's number of partitions and the\n"
-        "broker's default replication factor. Replicas beyond that number are standbys.",
+    .details = "Topics that exist are left as they are. New ones get the input's number of partitions and\n"
+               "replication factor. Replicas of Sleet beyond the number of partitions are standbys.",
     .flags = {[PARTITIONS] = {"partitions", "N", .help = "Partitions of a new input topic (default 8)"}},
     .run = run,
 };

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "components/registry.h"
 #include "kafka/client.h"
-#include "notify/notifier.h"
+
 #include "redis/connection.h"
 
 enum {
@@ -38,11 +38,6 @@ static bool check_services(const sleet_topology *topology, sleet_error *err)
     if (!redis)
         return sleet_config_locate(sleet_config_get(sleet_config_get(topology->file, "redis"), "url"), err);
     sleet_redis_free(redis);
-
-    sleet_notifier *notifier = sleet_notifier_new(topology, err);
-    if (!notifier)
-        return false;
-    sleet_notifier_free(notifier);
     return true;
 }
 

@@ -60,10 +60,10 @@ bool cli_serve(const sleet_topology *topology, bool until_end, sleet_error *err)
     sleet_http *http = NULL;
     bool ok = false;
 
-    options.store = sleet_redis_store_new(topology->redis_url, topology->name, err);
+    self.notifier = sleet_notifier_new(topology, err);
+    options.store = self.notifier ? sleet_redis_store_new(topology->redis_url, topology->name, err) : NULL;
     options.broker = options.store ? sleet_kafka_broker_new(topology, err) : NULL;
-    self.notifier = options.broker ? sleet_notifier_new(topology, err) : NULL;
-    if (!self.notifier)
+    if (!options.broker)
         goto done;
     self.runtime = sleet_runtime_new(&options);
     if (topology->http_address && !(http = sleet_http_start(topology->http_address, pages, &self, err)))

@@ -95,11 +95,14 @@ typedef struct sleet_sweep {
 bool sleet_shard_sweep(sleet_shard *shard, const sleet_sweep *sweep, int64_t now_ms, size_t output_budget,
                        bool *done, sleet_error *err);
 
-/* Appends the shard's outputs, if it has any, as an outbox. */
+/* Replaces `outbox` with the shard's outputs; empty if it has none. */
 void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox);
 
 /* Says that bundles were lost, so that the next one from each origin is not held to follow the last. */
 void sleet_shard_expect_gap(sleet_shard *shard);
+
+/* Says that the start of the shard's input is gone, for sleet_rebuilding_in_part. */
+void sleet_shard_lacks_start(sleet_shard *shard);
 
 /* A shard is stored as a summary, a list of change blobs and an archive. This is one step of that. */
 typedef struct sleet_delta {

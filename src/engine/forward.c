@@ -54,7 +54,7 @@ static void close_bundle(sleet_shard *shard, int32_t home)
     peer *to = &shard->peers[home];
     if (to->bundle.len > sizeof(bundle_header)) {
         memcpy(to->bundle.data + offsetof(bundle_header, last), &to->sent, sizeof to->sent);
-        sleet_outbox_add(&shard->lanes[worker_of_bundles(shard)].outputs,
+        sleet_outbox_add(publish_outbox(shard, worker_of_bundles(shard)),
                          sleet_forward_topic(shard->engine->graph), home, (sleet_str){0},
                          sleet_buf_str(&to->bundle), NULL, 0);
     }

@@ -106,8 +106,9 @@ struct sleet_engine {
 
 /* One worker's part of a shard. */
 typedef struct lane {
-    sleet_table *tables; /* By node. */
-    sleet_buf outputs;
+    sleet_table *tables;        /* By node. */
+    sleet_buf outputs;          /* An outbox, or empty. */
+    size_t outputs_start;       /* Where its records begin. */
     sleet_table archive;        /* Read or written since the last save. */
     sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */
 } lane;
@@ -145,6 +146,7 @@ struct sleet_shard {
     peer *peers;
     size_t peer_count;
     bool gap_expected; /* By peers that are added later. */
+    bool lacks_start;
     blob_log log;
     key_cursor copy_at;
     key_cursor sweep_at;
@@ -184,6 +186,7 @@ bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home
 bool dispatch_mail(worker *self, sleet_str mail, sleet_error *err);
 
 /* publish.c */
+sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index);
 void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
                     sleet_header *headers, size_t header_count);
 bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, const sleet_error *why);

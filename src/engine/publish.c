@@ -13,13 +13,23 @@
 #define REJECT_HEADER_ROOM 2048
 #define SOURCE_NAME_BYTES_MAX 512
 
+sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index)
+{
+    lane *into = &shard->lanes[lane_index];
+    if (into->outputs.len == 0) {
+        sleet_outbox_start(&into->outputs, shard->engine->graph);
+        into->outputs_start = into->outputs.len;
+    }
+    return &into->outputs;
+}
+
 /* `headers` has room for one more. */
 void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
                     sleet_header *headers, size_t header_count)
 {
     if (flow->rebuilt)
         headers[header_count++] = (sleet_header){sleet_str_of("sleet-rebuilt"), sleet_str_of("true")};
-    sleet_buf *outputs = &flow->shard->lanes[self->index].outputs;
+    sleet_buf *outputs = publish_outbox(flow->shard, self->index);
     size_t before = outputs->len;
     sleet_outbox_add(outputs, topic, -1, key, value, headers, header_count);
     self->pending.output_bytes += outputs->len - before;

@@ -39,18 +39,20 @@ void sleet_shard_free(sleet_shard *shard)
     free(shard);
 }
 
+/* The first lane's buffer is handed over as it is. None is kept: each would grow to a whole checkpoint's
+ * size, as a backlog is read shard by shard. */
 void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox)
 {
     forward_close_bundles(shard);
-    bool started = false;
+    sleet_buf_free(outbox);
     for (lane *each = shard->lanes; each < shard->lanes + shard->engine->graph->workers; each++) {
-        if (each->outputs.len && !started) {
-            sleet_outbox_start(outbox, shard->engine->graph);
-            started = true;
+        if (outbox->len == 0) {
+            *outbox = each->outputs;
+            each->outputs = (sleet_buf){0};
+        } else if (each->outputs.len) {
+            sleet_buf_append(outbox, each->outputs.data + each->outputs_start,
+                             each->outputs.len - each->outputs_start);
         }
-        if (each->outputs.len)
-            sleet_buf_append(outbox, each->outputs.data, each->outputs.len);
-        /* Kept buffers would each grow to a whole checkpoint's size, as a backlog is read shard by shard. */
         sleet_buf_free(&each->outputs);
     }
 }
@@ -58,6 +60,16 @@ void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox)
 sleet_str sleet_key(const sleet_collector *out)
 {
     return out->flow->key;
+}
+
+void sleet_shard_lacks_start(sleet_shard *shard)
+{
+    shard->lacks_start = true;
+}
+
+bool sleet_rebuilding_in_part(const sleet_collector *out)
+{
+    return out->flow->rebuilt && out->flow->shard->lacks_start;
 }
 
 void *sleet_state(sleet_collector *out, size_t *size)

@@ -10,6 +10,7 @@
 #include "base/log.h"
 
 #define CREATE_TIMEOUT_MS 30000
+#define SETTING_TRIES 5
 #define MESSAGE_BYTES_MIN 4096
 #define FORWARD_RETENTION_MS_MIN 86400000
 
@@ -18,14 +19,20 @@ rd_kafka_t *sleet_admin_open(const sleet_topology *topology, sleet_error *err)
     const sleet_pair fixed[] = {{"group.id", topology->name},
                                 {"isolation.level", "read_uncommitted"},
                                 {"enable.auto.commit", "false"},
-                                {"group.instance.id", ""},
+
                                 {0}};
     return sleet_kafka_open(RD_KAFKA_CONSUMER,
                             sleet_kafka_conf(&topology->kafka, RD_KAFKA_CONSUMER, "admin", NULL, fixed, err),
                             err);
 }
 
-bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t *count, sleet_error *err)
+typedef struct shape {
+    int32_t partitions;
+    int replicas; /* -1 asks for the broker's default. */
+} shape;
+
+/* Leaves `found` zeroed if there is no such topic. */
+static bool describe_topic(rd_kafka_t *admin, const char *topic, shape *found, sleet_error *err)
 {
     rd_kafka_topic_t *handle = rd_kafka_topic_new(admin, topic, NULL);
     const struct rd_kafka_metadata *metadata = NULL;
@@ -41,10 +48,20 @@ bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t 
     }
 
     code = metadata->topic_cnt ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-    *count = code ? 0 : metadata->topics[0].partition_cnt;
+    *found = (shape){0};
+    if (!code && metadata->topics[0].partition_cnt > 0)
+        *found = (shape){metadata->topics[0].partition_cnt, metadata->topics[0].partitions[0].replica_cnt};
     rd_kafka_metadata_destroy(metadata);
     return !code || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
            sleet_fail(err, SLEET_ERR_RETRY, "Kafka: topic %s: %s", topic, rd_kafka_err2str(code));
+}
+
+bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t *count, sleet_error *err)
+{
+    shape found = {0};
+    bool ok = describe_topic(admin, topic, &found, err);
+    *count = found.partitions;
+    return ok;
 }
 
 bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err)
@@ -54,7 +71,8 @@ bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_
                                      graph->input_topic));
 }
 
-rd_kafka_event_t *sleet_admin_await(rd_kafka_queue_t *queue)
+/* Waits for the one result of an admin request, and destroys the queue. */
+static rd_kafka_event_t *await_result(rd_kafka_queue_t *queue)
 {
     /* The request's own time-out ends this. */
     rd_kafka_event_t *event = NULL;
@@ -73,7 +91,7 @@ static bool read_topic_setting(rd_kafka_t *admin, const char *topic, const char 
     rd_kafka_AdminOptions_set_request_timeout(options, SLEET_KAFKA_TIMEOUT_MS, NULL, 0);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(admin);
     rd_kafka_DescribeConfigs(admin, &resource, 1, options, queue);
-    rd_kafka_event_t *event = sleet_admin_await(queue);
+    rd_kafka_event_t *event = await_result(queue);
 
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     size_t count = 0;
@@ -81,6 +99,12 @@ static bool read_topic_setting(rd_kafka_t *admin, const char *topic, const char 
         code
             ? NULL
             : rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(event), &count);
+    rd_kafka_resp_err_t refusal = count ? rd_kafka_ConfigResource_error(results[0]) : code;
+    if (refusal == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+        code = refusal; /* This broker has not heard of a new topic yet. */
+    else if (refusal && !code)
+        sleet_log(SLEET_LOG_WARN, "cannot read %s of topic %s, so assuming the default: %s", name, topic,
+                  rd_kafka_err2str(refusal));
     const rd_kafka_ConfigEntry_t **entries =
         count ? rd_kafka_ConfigResource_configs(results[0], &count) : NULL;
     for (size_t i = 0; entries && i < count; i++)
@@ -117,8 +141,12 @@ static bool configure_forward_topic(rd_kafka_t *admin, const sleet_graph *graph,
                                     sleet_error *err)
 {
     int64_t retention_ms = 0;
-    if (!read_topic_setting(admin, graph->input_topic, "retention.ms", &retention_ms, err))
-        return false;
+    /* The input may be so new that the broker which is asked has not heard of it. */
+    for (int tries = SETTING_TRIES;
+         !read_topic_setting(admin, graph->input_topic, "retention.ms", &retention_ms, err);
+         poll(NULL, 0, 200))
+        if (--tries == 0)
+            return false;
     rd_kafka_NewTopic_set_config(topic, "cleanup.policy", "delete");
     if (retention_ms == 0)
         return true;
@@ -136,7 +164,7 @@ static bool request_topic(rd_kafka_t *admin, rd_kafka_NewTopic_t *topic, const c
     rd_kafka_AdminOptions_set_request_timeout(options, CREATE_TIMEOUT_MS, NULL, 0);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(admin);
     rd_kafka_CreateTopics(admin, &topic, 1, options, queue);
-    rd_kafka_event_t *event = sleet_admin_await(queue);
+    rd_kafka_event_t *event = await_result(queue);
 
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     const char *cause = rd_kafka_event_error_string(event);
@@ -155,18 +183,20 @@ static bool request_topic(rd_kafka_t *admin, rd_kafka_NewTopic_t *topic, const c
     return ok;
 }
 
-/* Sets `partitions` to the number that the topic then has. */
-static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char *name, int32_t *partitions,
-                         sleet_error *err)
+static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char *name, shape wanted,
+                         shape *actual, sleet_error *err)
 {
-    int32_t wanted = *partitions;
-    if (!sleet_admin_count_partitions(admin, name, partitions, err))
+    if (!describe_topic(admin, name, actual, err))
         return false;
-    if (*partitions > 0)
+    if (actual->partitions > 0 && actual->replicas < wanted.replicas)
+        sleet_log(SLEET_LOG_WARN, "topic %s has replication factor %d, below the input's %d", name,
+                  actual->replicas, wanted.replicas);
+    if (actual->partitions > 0)
         return true;
 
     char cause[256];
-    rd_kafka_NewTopic_t *topic = rd_kafka_NewTopic_new(name, wanted, -1, cause, sizeof cause);
+    rd_kafka_NewTopic_t *topic = rd_kafka_NewTopic_new(
+        name, wanted.partitions, wanted.replicas > 0 ? wanted.replicas : -1, cause, sizeof cause);
     if (!topic)
         return sleet_fail(err, SLEET_ERR_CONFIG, "topic %s: %s", name, cause);
     bool ok = (name != graph->forward_topic || configure_forward_topic(admin, graph, topic, err)) &&
@@ -175,33 +205,34 @@ static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char
 
     /* Brokers hear of a new topic a moment after the controller has made it. */
     int64_t deadline_ms = sleet_steady_ms() + CREATE_TIMEOUT_MS;
-    while (ok && !(sleet_admin_count_partitions(admin, name, partitions, err) && *partitions > 0)) {
+    while (ok && !(describe_topic(admin, name, actual, err) && actual->partitions > 0)) {
         ok = sleet_steady_ms() < deadline_ms ||
              sleet_fail(err, SLEET_ERR_RETRY, "topic %s did not appear", name);
         poll(NULL, 0, 10);
     }
     if (ok)
-        sleet_log(SLEET_LOG_INFO, "created topic %s with %d partitions", name, *partitions);
+        sleet_log(SLEET_LOG_INFO, "created topic %s with %d partitions, replication factor %d", name,
+                  actual->partitions, actual->replicas);
     return ok;
 }
 
 bool sleet_admin_create_topics(rd_kafka_t *admin, const sleet_graph *graph, int32_t input_partitions,
                                sleet_error *err)
 {
-    if (input_partitions > 0 ? !ensure_topic(admin, graph, graph->input_topic, &input_partitions, err)
-                             : !sleet_admin_count_input(admin, graph, &input_partitions, err))
+    shape input = {0};
+    shape actual = {0};
+    if ((input_partitions <= 0 && !sleet_admin_count_input(admin, graph, &input_partitions, err)) ||
+        !ensure_topic(admin, graph, graph->input_topic, (shape){input_partitions, -1}, &input, err))
         return false;
-    for (size_t i = 0; i < graph->output_topic_count; i++) {
-        int32_t partitions = input_partitions;
-        if (!ensure_topic(admin, graph, graph->output_topics[i], &partitions, err))
+    for (size_t i = 0; i < graph->output_topic_count; i++)
+        if (!ensure_topic(admin, graph, graph->output_topics[i], input, &actual, err))
             return false;
-    }
-    int32_t homes = input_partitions;
-    return ensure_topic(admin, graph, graph->forward_topic, &homes, err) &&
-           (homes <= input_partitions ||
+    return ensure_topic(admin, graph, graph->forward_topic, input, &actual, err) &&
+           (actual.partitions <= input.partitions ||
             sleet_fail(
                 err, SLEET_ERR_CONFIG,
                 "%s has %d partitions but %s only %d, so some keys would have no owner. Delete %s, then "
                 "run `sleet reset --to`",
-                graph->forward_topic, homes, graph->input_topic, input_partitions, graph->forward_topic));
+                graph->forward_topic, actual.partitions, graph->input_topic, input.partitions,
+                graph->forward_topic));
 }

@@ -16,16 +16,14 @@ bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t 
 /* The same, but a missing input is SLEET_ERR_RETRY. */
 bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err);
 
-/* Creates the missing topics, and the input only if `input_partitions` is above 0. Others follow the input.
+/* Creates the missing topics, and the input only if `input_partitions` is above 0. Others follow the input in
+ * partitions and replication factor.
  */
 bool sleet_admin_create_topics(rd_kafka_t *admin, const sleet_graph *graph, int32_t input_partitions,
                                sleet_error *err);
 
 /* Lowers `bytes` to the smallest max.message.bytes among the topics that Sleet writes. */
 bool sleet_admin_message_limit(rd_kafka_t *admin, const sleet_graph *graph, size_t *bytes, sleet_error *err);
-
-/* Waits for the one result of an admin request, and destroys the queue. */
-rd_kafka_event_t *sleet_admin_await(rd_kafka_queue_t *queue);
 
 /* offsets.c */
 

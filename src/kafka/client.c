@@ -1,5 +1,7 @@
 #include "kafka/client.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <syslog.h>
 
@@ -9,6 +11,7 @@
 static const char *const reserved[] = {
     "group.id",
     "group.protocol",
+    "group.instance.id",
     "transactional.id",
     "isolation.level",
     "auto.offset.reset",
@@ -73,8 +76,14 @@ rd_kafka_conf_t *sleet_kafka_conf(const sleet_kafka_settings *settings, rd_kafka
     if (set_list(conf, common, err) && set_list(conf, defaults, err) &&
         set_pairs(conf, settings->properties, err) &&
         set_pairs(conf, type == RD_KAFKA_PRODUCER ? settings->producer : settings->consumer, err) &&
-        set_list(conf, fixed, err))
+        set_list(conf, fixed, err)) {
+        /* librdkafka refuses a fetch size below the message size, which users raise without knowing of ours.
+         */
+        int64_t message_bytes = sleet_kafka_setting(conf, "message.max.bytes");
+        if (type == RD_KAFKA_CONSUMER && sleet_kafka_setting(conf, "fetch.max.bytes") < message_bytes)
+            sleet_kafka_set(conf, "fetch.max.bytes", message_bytes);
         return conf;
+    }
     rd_kafka_conf_destroy(conf);
     return NULL;
 }
@@ -98,6 +107,13 @@ void sleet_kafka_close(rd_kafka_t *client)
         rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
+void sleet_kafka_set(rd_kafka_conf_t *conf, const char *name, int64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    rd_kafka_conf_set(conf, name, text, NULL, 0);
+}
+
 int64_t sleet_kafka_setting(const rd_kafka_conf_t *conf, const char *name)
 {
     char text[32] = "";
@@ -118,6 +134,12 @@ static bool check_property(rd_kafka_conf_t *conf, const sleet_config *property, 
         if (strcmp(property->name, reserved[i]) == 0)
             return sleet_config_fail(property, err, "Sleet's guarantees depend on %s, so it sets that itself",
                                      property->name);
+    /* With fewer, an output could be acknowledged and then lost. */
+    bool is_acks =
+        strcmp(property->name, "acks") == 0 || strcmp(property->name, "request.required.acks") == 0;
+    if (is_acks && property->text[0] && strcmp(property->text, "all") != 0 &&
+        strcmp(property->text, "-1") != 0)
+        return sleet_config_fail(property, err, "Sleet's guarantees need %s to be all", property->name);
     sleet_error cause;
     return !property->text[0] || set_pair(conf, (sleet_pair){property->name, property->text}, &cause) ||
            sleet_config_fail(property, err, "%s", cause.message);

@@ -26,6 +26,7 @@ void sleet_kafka_close(rd_kafka_t *client);
 
 /* The value in force of a numeric property. */
 int64_t sleet_kafka_setting(const rd_kafka_conf_t *conf, const char *name);
+void sleet_kafka_set(rd_kafka_conf_t *conf, const char *name, int64_t value);
 
 /* Turns an error code into SLEET_ERR_RETRY: "Kafka: cannot DOING: CAUSE". */
 bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *err);

@@ -51,7 +51,7 @@ bool sleet_group_open(sleet_group *group, sleet_error *err)
         return true;
     const sleet_pair defaults[] = {
         {"client.id", group->identity->name},
-        {"group.instance.id", group->identity->name},
+
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
         {"topic.metadata.refresh.interval.ms", "5000"}, /* How soon added partitions are noticed. */
@@ -59,6 +59,7 @@ bool sleet_group_open(sleet_group *group, sleet_error *err)
     };
     const sleet_pair fixed[] = {
         {"group.id", group->topology->name},
+        {"group.instance.id", group->identity->name},
         {"enable.auto.commit", "false"},
         {"isolation.level", "read_committed"},
         {"partition.assignment.strategy", "range"},

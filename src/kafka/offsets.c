@@ -3,17 +3,13 @@
 
 #include "kafka/admin.h"
 
-static const char *topic_of(const sleet_graph *graph, sleet_feed feed)
-{
-    return feed == SLEET_FEED_INPUT ? graph->input_topic : graph->forward_topic;
-}
-
 static rd_kafka_topic_partition_list_t *list_partitions(const sleet_graph *graph, const sleet_offset *offsets,
                                                         size_t count, int64_t value)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
     for (size_t i = 0; i < count; i++)
-        rd_kafka_topic_partition_list_add(list, topic_of(graph, offsets[i].feed), offsets[i].partition)
+        rd_kafka_topic_partition_list_add(list, sleet_feed_topic(graph, offsets[i].feed),
+                                          offsets[i].partition)
             ->offset = value;
     return list;
 }
@@ -37,7 +33,7 @@ static bool read_answers(const sleet_graph *graph, rd_kafka_topic_partition_list
 {
     bool ok = sleet_kafka_ok(code, doing, err);
     for (sleet_offset *each = offsets; ok && each < offsets + count; each++) {
-        const char *topic = topic_of(graph, each->feed);
+        const char *topic = sleet_feed_topic(graph, each->feed);
         const rd_kafka_topic_partition_t *answer =
             rd_kafka_topic_partition_list_find(list, topic, each->partition);
         ok = sleet_kafka_ok(answer->err, doing, err) ||
@@ -63,7 +59,7 @@ bool sleet_offsets_at(rd_kafka_t *client, const sleet_graph *graph, int64_t time
     for (size_t i = 0; time_ms < 0 && i < count; i++)
         if (offsets[i].offset < 0)
             return sleet_fail(err, SLEET_ERR_RETRY, "Kafka: %s [%d] is not available",
-                              topic_of(graph, offsets[i].feed), offsets[i].partition);
+                              sleet_feed_topic(graph, offsets[i].feed), offsets[i].partition);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "kafka/writer.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/outbox.h"
@@ -108,17 +107,14 @@ static rd_kafka_t *open_client(const sleet_topology *topology, const char *trans
         return NULL;
     size_t own_limit = (size_t)sleet_kafka_setting(conf, "message.max.bytes");
     *message_limit = own_limit < *message_limit ? own_limit : *message_limit;
-    if ((size_t)sleet_kafka_setting(conf, "batch.size") > *message_limit) {
-        char text[24];
-        snprintf(text, sizeof text, "%zu", *message_limit);
-        rd_kafka_conf_set(conf, "batch.size", text, NULL, 0);
-    }
+    if ((size_t)sleet_kafka_setting(conf, "batch.size") > *message_limit)
+        sleet_kafka_set(conf, "batch.size", (int64_t)*message_limit);
     /* Without idempotence a retry could overtake, and a bundle that lands ahead of its turn is ignored. */
     char idempotent[8] = "";
     size_t size = sizeof idempotent;
     rd_kafka_conf_get(conf, "enable.idempotence", idempotent, &size);
     if (strcmp(idempotent, "true") != 0)
-        rd_kafka_conf_set(conf, "max.in.flight", "1", NULL, 0);
+        sleet_kafka_set(conf, "max.in.flight", 1);
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     return sleet_kafka_open(RD_KAFKA_PRODUCER, conf, err);
 }

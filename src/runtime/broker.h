@@ -2,7 +2,7 @@
 #ifndef SLEET_RUNTIME_BROKER_H
 #define SLEET_RUNTIME_BROKER_H
 
-#include <sleet/spout.h>
+#include "engine/graph.h"
 
 #define SLEET_NOTE_BYTES 96
 #define SLEET_NO_OFFSET (-1)
@@ -13,6 +13,11 @@ typedef enum sleet_feed {
     SLEET_FEED_FORWARD,
     SLEET_FEEDS,
 } sleet_feed;
+
+static inline const char *sleet_feed_topic(const sleet_graph *graph, sleet_feed feed)
+{
+    return feed == SLEET_FEED_INPUT ? graph->input_topic : graph->forward_topic;
+}
 
 typedef struct sleet_offset {
     sleet_feed feed;

@@ -3,7 +3,7 @@
 #include "runtime/internal.h"
 
 /* Reading stops at these. Half of either starts a checkpoint. */
-#define OUTPUT_BYTES_MAX (8 << 20)
+#define OUTPUT_BYTES_MAX (4 << 20)
 #define STATE_BYTES_MAX (64 << 20)
 
 /* A full batch means a backlog for this long. */

@@ -57,7 +57,7 @@ static bool started(const sleet_local *local, sleet_error *err)
 
 static void deliver(sleet_local *local)
 {
-    local->outbox.len = 0;
+
     sleet_shard_take_outbox(local->shard, &local->outbox);
     sleet_engine_restart_pending(local->engine);
 

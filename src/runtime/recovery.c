@@ -14,11 +14,6 @@ typedef struct survey {
     size_t count;
 } survey;
 
-static const char *topic_of(const sleet_runtime *runtime, int feed)
-{
-    return feed == SLEET_FEED_INPUT ? runtime->graph->input_topic : runtime->graph->forward_topic;
-}
-
 /* Committing the same offsets again changes nothing, but only a member may. A replica that was replaced
  * without noticing stops here, and does not take tokens from the new owner. */
 static bool confirm_membership(sleet_runtime *runtime, const survey *kafka, sleet_error *err)
@@ -145,7 +140,7 @@ static bool check_topics(sleet_runtime *runtime, const owned_shard *shard, const
             return sleet_fail(err, SLEET_ERR_FATAL,
                               "its position %" PRId64 " is beyond the end of %s (%" PRId64
                               "): the topic was recreated or lost data. Run `sleet reset --to`",
-                              reached, topic_of(runtime, feed), end);
+                              reached, sleet_feed_topic(runtime->graph, (sleet_feed)feed), end);
     }
     /* A shard's two offsets are committed together, and deleting a topic deletes its offsets. */
     sleet_note note;
@@ -224,6 +219,7 @@ static void skip_deleted_records(sleet_runtime *runtime, const sleet_offset *sta
 {
     owned_shard *shard = runtime->by_number[start->partition];
     int64_t *position = &shard->cursor.position[start->feed];
+
     if (*position >= start->offset)
         return;
     int64_t first_lost = *position;
@@ -234,14 +230,23 @@ static void skip_deleted_records(sleet_runtime *runtime, const sleet_offset *sta
         first_lost + 1 == start->offset)
         return;
 
+    if (start->feed == SLEET_FEED_FORWARD)
+        sleet_shard_expect_gap(shard->memory);
+
+    const char *topic = sleet_feed_topic(runtime->graph, start->feed);
+    if (first_lost < shard->published[start->feed]) {
+        sleet_log(SLEET_LOG_WARN, "shard %d: the rebuild lacks what %s held before offset %" PRId64,
+                  shard->number, topic, start->offset);
+        sleet_shard_lacks_start(shard->memory);
+        first_lost = shard->published[start->feed];
+    }
+    if (first_lost >= start->offset)
+        return;
     sleet_log(SLEET_LOG_ERROR,
               "shard %d: up to %" PRId64 " records of %s are lost: retention deleted offsets %" PRId64
               " to %" PRId64 " before they were read. Going on from there",
-              shard->number, start->offset - first_lost, topic_of(runtime, (int)start->feed), first_lost,
-              start->offset - 1);
+              shard->number, start->offset - first_lost, topic, first_lost, start->offset - 1);
     sleet_count(&runtime->records_lost, (uint64_t)(start->offset - first_lost));
-    if (start->feed == SLEET_FEED_FORWARD)
-        sleet_shard_expect_gap(shard->memory);
 }
 
 bool recovery_run(sleet_runtime *runtime, sleet_error *err)

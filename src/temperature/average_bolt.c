@@ -73,11 +73,21 @@ static double mean_of(const struct totals *totals)
     return fmax(totals->min, fmin(totals->max, (totals->sum + totals->rounding) / (double)totals->count));
 }
 
+static int32_t first_hour(const struct hours *hours)
+{
+    return hours->span_count ? hours->spans[0].first : hours->slots[SLOT_NEWEST].bucket;
+}
+
 static bool publish(struct hours *hours, enum slot_name name, sleet_collector *out, sleet_error *err)
 {
     struct slot *slot = &hours->slots[name];
     if (!slot->unpublished)
         return true;
+    /* Figures from part of an hour must not supersede the true ones. */
+    if (hours->first_hour_partial && sleet_rebuilding_in_part(out) && slot->bucket == first_hour(hours)) {
+        slot->unpublished = !slot->closed;
+        return true;
+    }
     slot->unpublished = false;
     sleet_value row[] = {
         sleet_string(sleet_key(out)),
@@ -151,6 +161,7 @@ static struct hours *raise_floor(struct hours *hours, int32_t floor, sleet_colle
             return NULL;
         *corrected = (struct slot){0};
     }
+    hours->first_hour_partial &= floor <= first_hour(hours);
     return sleet_hours_drop_below(hours, floor, out);
 }
 
@@ -186,6 +197,9 @@ static bool check_not_too_late(const struct average_config *config, const struct
                                const sleet_collector *out, sleet_error *err)
 {
     int64_t oldest = hours->floor;
+    /* A correction would start from too few readings. */
+    if (hours->first_hour_partial && !sleet_rebuilding_in_part(out))
+        oldest = later(oldest, first_hour(hours) + 1);
     if (sleet_origin(out) == hours->newest_origin)
         oldest = later(oldest, oldest_kept(config, hours));
     return bucket >= oldest ||
@@ -220,6 +234,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
     if (first) {
         hours->settle_ms = hours->sweep_ms = SLEET_NEVER;
         hours->floor = INT32_MIN;
+        hours->first_hour_partial = sleet_rebuilding_in_part(out);
     }
     enum reading_order order = reading_follow(&hours->trail, &reading, sleet_now_ms(out));
     if (order == READING_REPEAT)

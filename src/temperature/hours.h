@@ -53,7 +53,8 @@ struct hours {
     int32_t newest_origin; /* Of the reading that set the trail's newest time. */
     uint32_t span_count;
     uint16_t location_len[SLOT_COUNT];
-    bool spans_have_gaps; /* Otherwise every hour in a span is stored. */
+    bool first_hour_partial; /* It was rebuilt, and Kafka may have lost the start of it. */
+    bool spans_have_gaps;    /* Otherwise every hour in a span is stored. */
 
     struct span spans[]; /* In order, covering every closed hour. The slots' locations follow them. */
 };

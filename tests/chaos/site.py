@@ -22,9 +22,6 @@ from harness.records import ALERTS, FORWARD
 from harness.stack import PrivateStack, Server, private_stack
 from harness.waiting import wait_until
 
-# After kill -9, a 4.4.0 broker takes leaderless partitions for deleted and never writes their transaction
-# markers. Those transactions then stay open for good, for every client.
-KAFKA_VERSION = "4.1.1"
 REPLICAS = 3
 PARTITIONS = 6
 SESSION_S = 3
@@ -131,7 +128,6 @@ def open_site(directory: Path, guarantee: str) -> Iterator[Site]:
         enter = resources.enter_context
         links: list[Link] = [{"kafka": enter(Proxy()), "redis": enter(Proxy())} for _ in range(REPLICAS)]
         os.environ["SLEET_STACK_RELAYS"] = " ".join(str(link["kafka"].port) for link in links)
-        os.environ.setdefault("SLEET_STACK_KAFKA", KAFKA_VERSION)
         stack = enter(private_stack(directory / "stack"))
         for log in ("kafka.log", "redis.log"):
             # A second name, which outlives the stack.

@@ -131,6 +131,26 @@ def test_a_rebuild_from_topics_that_retention_has_cut_uses_what_is_left(deployme
     assert assert_exact_after_rebuild(deployment, gone + readings)
 
 
+def test_a_rebuild_never_supersedes_an_hour_that_retention_cut_through(deployment):
+    def hour(number, steps):
+        return [Reading("d", PAST + number * HOUR + step, 20.0 + step % 5) for step in steps]
+
+    deployment.init(partitions=1)
+    deployment.produce(hour(0, range(4)) + hour(1, range(15)))
+    deployment.run_until_end()
+    expire_all(deployment.kafka, deployment.input)
+    deployment.produce(hour(1, range(15, 27)) + hour(2, range(3)) + hour(3, range(3)))
+    deployment.run_until_end()
+
+    flush(deployment)
+    assert "are lost" not in deployment.run_until_end().log
+    deployment.produce(hour(0, [99]) + hour(1, [99]) + hour(2, [99]))
+    deployment.run_until_end()
+    outputs = deployment.outputs()
+    assert [outputs.hours[key]["count"] for key in sorted(outputs.hours)] == [4, 27, 4, 3]
+    assert outputs.reject_reasons == ["too_late", "too_late"]
+
+
 def test_partitions_added_to_the_forward_topic_never_split_a_device_between_shards(deployment):
     readings = fleet(56, devices=12, each=50, repeats=False)
     deployment.init(partitions=2)

@@ -48,6 +48,12 @@ bool sleet_single_origin(const sleet_collector *out)
     return out->origin == 0;
 }
 
+bool sleet_rebuilding_in_part(const sleet_collector *out)
+{
+    (void)out;
+    return false;
+}
+
 sleet_str sleet_key(const sleet_collector *out)
 {
     return sleet_str_of(out->key);
