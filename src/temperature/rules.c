@@ -38,6 +38,31 @@ static bool read_valid(const sleet_config *node, struct limits *limits, sleet_er
     return true;
 }
 
+/* Left unset, an empty limit would switch monitoring off, and an empty pattern would match every device. */
+static bool check_filled(const sleet_config *map, sleet_error *err)
+{
+    for (size_t i = 0; map && i < map->count; i++)
+        if (!sleet_config_get(map, map->items[i].name))
+            return sleet_config_fail(&map->items[i], err, "%s is empty; give it a value or leave it out",
+                                     map->items[i].name);
+    return true;
+}
+
+/* Readings outside `valid` never reach the alert rules. An inherited limit is blamed on `valid`'s line. */
+static bool check_breachable(const sleet_config *high, const sleet_config *low, const sleet_config *valid,
+                             const struct limits *limits, sleet_error *err)
+{
+    if (limits->high_is_stated && limits->high >= limits->valid_max)
+        return sleet_config_fail(high ? high : valid, err,
+                                 "high (%g) can never alert, because valid ends at %g", limits->high,
+                                 limits->valid_max);
+    if (isfinite(limits->low) && limits->low <= limits->valid_min)
+        return sleet_config_fail(low ? low : valid, err,
+                                 "low (%g) can never alert, because valid starts at %g", limits->low,
+                                 limits->valid_min);
+    return true;
+}
+
 /* Overrides `limits` with what `map`, which may be NULL, sets. */
 static bool read_limits(const sleet_config *map, struct limits *limits, sleet_error *err)
 {
@@ -45,7 +70,7 @@ static bool read_limits(const sleet_config *map, struct limits *limits, sleet_er
     const sleet_config *low = sleet_config_get(map, "low");
     const sleet_config *cooldown = sleet_config_get(map, "cooldown");
     const sleet_config *valid = sleet_config_get(map, "valid");
-    if ((high && !sleet_config_f64(high, &limits->high, err)) ||
+    if (!check_filled(map, err) || (high && !sleet_config_f64(high, &limits->high, err)) ||
         (low && !sleet_config_f64(low, &limits->low, err)) ||
         (cooldown && !sleet_config_duration(cooldown, &limits->cooldown_ms, err)) ||
         (valid && !read_valid(valid, limits, err)))
@@ -55,11 +80,14 @@ static bool read_limits(const sleet_config *map, struct limits *limits, sleet_er
                                  limits->high,
                                  low && high ? "" : "; what is not set here comes from the defaults");
 
-    if (!limits->valid_is_exact) {
-        double lowest = isfinite(limits->low) ? limits->low : limits->high;
-        limits->valid_min = fmin(USUAL_VALID_MIN, round_to_millionths(lowest - VALID_BELOW_LIMITS));
-        limits->valid_max = fmax(USUAL_VALID_MAX, round_to_millionths(limits->high + VALID_ABOVE_LIMITS));
-    }
+    if (high)
+        limits->high_is_stated = true;
+    if (limits->valid_is_exact)
+        return check_breachable(high, low, valid, limits, err);
+
+    double lowest = isfinite(limits->low) ? limits->low : limits->high;
+    limits->valid_min = fmin(USUAL_VALID_MIN, round_to_millionths(lowest - VALID_BELOW_LIMITS));
+    limits->valid_max = fmax(USUAL_VALID_MAX, round_to_millionths(limits->high + VALID_ABOVE_LIMITS));
     return true;
 }
 
@@ -87,13 +115,7 @@ static bool read_rule(const sleet_config *map, struct rule *rule, sleet_error *e
     if (!match || match->count == 0)
         return sleet_config_fail(map, err, "a rule needs a match on deviceId, location or sensorType");
 
-    /* Left unset, an empty pattern would give this rule's limits to every device. */
-    for (size_t i = 0; i < match->count; i++)
-        if (!sleet_config_get(match, match->items[i].name))
-            return sleet_config_fail(&match->items[i], err, "the pattern for %s is empty",
-                                     match->items[i].name);
-
-    return read_pattern(match, "deviceId", &rule->device, err) &&
+    return check_filled(match, err) && read_pattern(match, "deviceId", &rule->device, err) &&
            read_pattern(match, "location", &rule->location, err) &&
            read_pattern(match, "sensorType", &rule->sensor_type, err) && read_limits(map, &rule->limits, err);
 }
@@ -152,6 +174,8 @@ bool sleet_rules_load(struct rules *rules, const char *path, sleet_error *err)
     }
     const sleet_config *defaults = sleet_config_get(root, "defaults");
     const sleet_config *list = sleet_config_get(root, "rules");
+    if (root && !defaults && !list)
+        return sleet_config_fail(root, err, "the rules file is empty; it needs defaults or rules");
     return (!defaults || check_keys(defaults, defaults_keys, err)) &&
            read_limits(defaults, &rules->defaults, err) && (!list || read_rules(list, rules, err));
 }

@@ -13,6 +13,7 @@ struct limits {
     double valid_min;
     double valid_max;
     bool valid_is_exact; /* The file set it, so it does not widen. */
+    bool high_is_stated; /* By the file, rather than built in. */
 };
 
 struct rules {

@@ -55,7 +55,8 @@ static void the_first_match_wins(void **unused)
 static void valid_widens_unless_it_is_set(void **unused)
 {
     (void)unused;
-    assert_valid_range("# Nothing yet.\n", -50, 100);
+    assert_valid_range(NULL, -50, 100);
+    assert_valid_range("defaults: {valid: [0, 30]}", 0, 30);
     assert_valid_range("defaults: {low: 2, high: 8}", -58, 100);
     assert_valid_range("\xEF\xBB\xBF"
                        "defaults:\r\n  high: -70.1\r\n",
@@ -63,7 +64,7 @@ static void valid_widens_unless_it_is_set(void **unused)
     assert_valid_range("rules: [{match: {deviceId: d}, high: 121}]", -50, 151);
     assert_valid_range("rules: [{match: {deviceId: other}, low: -90, high: 121}]", -50, 100);
     assert_valid_range("{defaults: {high: -70}, rules: [{match: {deviceId: d}, high: 35}]}", -50, 100);
-    assert_valid_range("{defaults: {valid: [-5, 40]}, rules: [{match: {deviceId: d}, low: -90}]}", -5, 40);
+    assert_valid_range("{defaults: {valid: [-5, 40]}, rules: [{match: {deviceId: d}, low: -4}]}", -5, 40);
 }
 
 static void errors_name_line_and_cause(void **unused)
@@ -78,6 +79,18 @@ static void errors_name_line_and_cause(void **unused)
         {"defaults:\n  cooldown: 5\n", ":2: ", "cooldown"},
         {"defaults:\n  valid: [1]\n", ":2: ", "two numbers"},
         {"defaults:\n  valid: [9, 1]\n", ":2: ", "above its end"},
+        {"", ":1: ", "rules file is empty"},
+        {"# Nothing yet.\n", ":1: ", "rules file is empty"},
+        {"defaults:\n", ":1: ", "rules file is empty"},
+        {"defaults:\n  high:\n", ":2: ", "high is empty"},
+        {"defaults:\n  cooldown: ~\n", ":2: ", "cooldown is empty"},
+        {"defaults:\n  valid: ''\n", ":2: ", "valid is empty"},
+        {"rules:\n- match: {deviceId: a}\n  low: ${UNSET:-}\n", ":3: ", "low is empty"},
+        {"defaults:\n  valid: [-50, 100]\n  high: 100\n", ":3: ", "high (100) can never alert"},
+        {"defaults: {valid: [2, 40]}\nrules:\n- match: {deviceId: a}\n  low: 2\n",
+         ":4: ", "low (2) can never"},
+        {"defaults: {high: 8}\nrules:\n- match: {deviceId: a}\n  valid: [-90, 0]\n",
+         ":4: ", "high (8) can never"},
         {"rules:\n- high: 8\n", ":2: ", "needs a match"},
         {"rules:\n- match: {}\n", ":2: ", "needs a match"},
         {"rules:\n- match: {place: x}\n", ":2: ", "place"},
