@@ -11,6 +11,8 @@
 
 extern "C" {
 #include <sleet/json.h>
+
+#include "codec/json_mend.h"
 }
 
 namespace
@@ -173,6 +175,20 @@ static simdjson::error_code parse(sleet_json_reader *reader, sleet_str text, ele
     return reader->parser.parse(reader->padded.data(), text.len, false).get(root);
 }
 
+[[gnu::cold, gnu::noinline]] static simdjson::error_code
+parse_mended(sleet_json_reader *reader, sleet_str text, simdjson::error_code code, element &root)
+{
+    /* Newer versions put BIGINT_ERROR between these two. */
+    bool about_number = code >= simdjson::NUMBER_ERROR && code < simdjson::UTF8_ERROR;
+    if (!about_number && code != simdjson::STRING_ERROR)
+        return code;
+    sleet_buf mended{};
+    sleet_json_mend(&mended, text);
+    code = parse(reader, sleet_buf_str(&mended), root);
+    sleet_buf_free(&mended);
+    return code;
+}
+
 sleet_json_reader *sleet_json_reader_new(const char *const *sources, size_t count)
 {
     auto *reader = new sleet_json_reader;
@@ -194,8 +210,11 @@ bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value
     if (text.len >= 3 && std::memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
         text = {text.data + 3, text.len - 3};
     element root;
-    if (auto code = parse(reader, text, root))
-        return explain(code, err);
+    if (auto code = parse(reader, text, root)) {
+        code = parse_mended(reader, text, code, root);
+        if (code)
+            return explain(code, err);
+    }
     for (size_t i = 0; i < reader->count; i++)
         values[i].kind = SLEET_JSON_ABSENT;
 

@@ -76,6 +76,15 @@ def test_the_unit_decides_whether_to_alert(sleet):
     assert [(a["deviceId"], a["temperature"]) for a in outputs.limit_alerts] == [("hot", 37)]
 
 
+def test_a_huge_number_or_a_cut_emoji_loses_no_alert(sleet):
+    extras = ['"iccid":89014103211118510720', '"gain":1e999', r'"note":"cut \ud83d"']
+    extras += ['"deviceId":89014103211118510720', '"temperature":1e999']
+    lines = [f'{{"deviceId":{n},"temperature":40,"timestamp":{PAST},{x}}}' for n, x in enumerate(extras)]
+    outputs = sleet.replay(lines)
+    assert sorted(a["deviceId"] for a in outputs.limit_alerts) == ["0", "1", "2", "89014103211118510720"]
+    assert outputs.reject_reasons == ["malformed"]
+
+
 def test_averages_go_out_every_tenth_reading_and_when_the_hour_closes(sleet):
     outputs = sleet.replay(series(*((minute, 20) for minute in range(23)), (60, 20), (61, 20), (120, 20)))
     published = [(a["hourBucket"] - FIRST_HOUR, a["count"], a["final"]) for a in outputs.averages]

@@ -149,7 +149,18 @@ static void faults_anywhere_are_malformed(void **unused)
                                         "{\"a\":1,}",
                                         "{\"a\":1,\"b\":tru}",
                                         "{\"a\":NaN}",
-                                        "{\"a\":1e999}",
+                                        "{1e999 :1}",
+                                        "{\"a\":1e999,}",
+                                        "{\"a\":01e999}",
+                                        "{\"a\":1.e999}",
+                                        "{\"a\":+1e999}",
+                                        "{\"a\":1e999e}",
+                                        "{\"a\":-}",
+                                        "{\"a\":089014103211118510720}",
+                                        "{\"a\":1e999 1}",
+                                        "{\"a\":\"\\ud83d\\x\"}",
+                                        "{\"a\":\"\\ud8zz\"}",
+                                        "{\"a\":\"\\ud8\"}",
                                         "{\"b\":\"\xFF\"}",
                                         "{'a':1}"};
     reader = sleet_json_reader_new((const char *[]){"a"}, 1);
@@ -159,6 +170,32 @@ static void faults_anywhere_are_malformed(void **unused)
     }
     assert_true(sleet_json_is_valid(reader, sleet_str_of("7")));
     assert_false(sleet_json_is_valid(reader, sleet_str_of("7 8")));
+}
+
+static void huge_numbers_and_lone_surrogates_are_mended(void **unused)
+{
+    (void)unused;
+    static const char *const cases[][2] = {
+        {"89014103211118510720", "89014103211118510720"},
+        {"-9223372036854775809", "-9223372036854775809"},
+        {"1e999", "1e999"},
+        {"-1.5E+999", "-1.5E+999"},
+        {"\"cut \\ud83d\"", "cut \uFFFD"},
+        {"\"\\uDE00\\ud83d\\ud83d\\ude00\"", "\uFFFD\uFFFD😀"},
+        {"\"\\\\ud83d \\\" 1e999 \\ud83d\\u0041\"", "\\ud83d \" 1e999 \uFFFDA"},
+    };
+    reader = sleet_json_reader_new((const char *[]){"a", "/b/0", "/b/1", "/b/2"}, 4);
+    for (size_t i = 0; i < SLEET_COUNT(cases); i++) {
+        char *text =
+            sleet_format("{\"a\":%s ,\"b\":[18446744073709551615,-9223372036854775808,1e-999]}", cases[i][0]);
+        assert_true(read_json(sleet_str_of(text)));
+        free(text);
+        assert_int_equal(values[0].kind, SLEET_JSON_STRING);
+        assert_true(sleet_str_equal(values[0].text, sleet_str_of(cases[i][1])));
+        assert_int_equal(values[1].kind, SLEET_JSON_U64);
+        assert_int_equal(values[2].kind, SLEET_JSON_I64);
+        assert_int_equal(values[3].kind, SLEET_JSON_F64);
+    }
 }
 
 static bool read_nested(size_t depth)
@@ -207,6 +244,7 @@ int main(void)
         cmocka_unit_test_teardown(a_tuple_is_an_object, clean_up),
         cmocka_unit_test_teardown(names_and_pointers_find_their_values, clean_up),
         cmocka_unit_test_teardown(faults_anywhere_are_malformed, clean_up),
+        cmocka_unit_test_teardown(huge_numbers_and_lone_surrogates_are_mended, clean_up),
         cmocka_unit_test_teardown(the_limits_are_as_stated, clean_up),
         cmocka_unit_test_teardown(quoted_numbers_are_whole_and_finite, clean_up),
     };
