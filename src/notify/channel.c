@@ -28,6 +28,7 @@ struct sleet_channel {
 
     _Atomic uint64_t figures[SLEET_FIGURE_COUNT];
     _Atomic int64_t stopped_at_ms; /* 0 until then. */
+    _Atomic int64_t resumes_at_ms;
     int wake_fd;
     pthread_t thread;
     bool started;
@@ -125,6 +126,8 @@ static void retry(sleet_channel *channel, sleet_message *message, const sleet_ou
     sleet_backlog_retry(&channel->backlog, message, now_ms);
     if (outcome->verdict != SLEET_FAILED || outcome->retry_after_ms)
         sleet_backlog_hold(&channel->backlog, outcome->retry_after_ms, now_ms);
+    if (outcome->retry_after_ms)
+        channel->resumes_at_ms = sleet_backlog_due_ms(&channel->backlog);
 
     bool misconfigured = outcome->verdict == SLEET_MISCONFIGURED;
     bool is_news = misconfigured && !channel->figures[SLEET_FIGURE_MISCONFIGURED];
@@ -280,6 +283,11 @@ void sleet_channel_free(sleet_channel *channel)
 uint64_t sleet_channel_read(const sleet_channel *channel, sleet_channel_figure figure)
 {
     return channel->figures[figure];
+}
+
+int64_t sleet_channel_resumes_at_ms(const sleet_channel *channel)
+{
+    return channel->resumes_at_ms;
 }
 
 const sleet_feed_source *sleet_channel_source(const sleet_channel *channel)

@@ -28,8 +28,11 @@ bool sleet_channel_start(sleet_channel *channel, sleet_error *err);
 void sleet_channel_stop(sleet_channel *channel);
 void sleet_channel_free(sleet_channel *channel);
 
-/* Both are safe from any thread. */
+/* These are safe from any thread. */
 uint64_t sleet_channel_read(const sleet_channel *channel, sleet_channel_figure figure);
 const sleet_feed_source *sleet_channel_source(const sleet_channel *channel);
+
+/* When sending resumes after the latest Retry-After, by the steady clock. 0 if there was none. */
+int64_t sleet_channel_resumes_at_ms(const sleet_channel *channel);
 
 #endif

@@ -9,6 +9,8 @@
 
 /* Longer than a group takes to get over a killed member. */
 #define PATIENCE_MS 15000
+/* Just outlasts a Retry-After of one minute. */
+#define PATIENCE_MS_MAX 65000
 #define REQUEST_MS 1000
 #define LOOK_EVERY_MS 20
 
@@ -18,7 +20,7 @@ struct watch {
     rd_kafka_t *client;                    /* Never joins the group. */
     rd_kafka_topic_partition_list_t *ends; /* Of the partitions that hold records. NULL until known. */
     int64_t progress;
-    int64_t give_up_ms;
+    int64_t progress_at_ms;
     bool over;
 };
 
@@ -95,7 +97,7 @@ static void note_progress(struct watch *watch, int64_t committed_sum)
                                                  sleet_channel_read(watch->channel, SLEET_FIGURE_REFUSED) +
                                                  sleet_channel_read(watch->channel, SLEET_FIGURE_SKIPPED));
     if (progress != watch->progress)
-        watch->give_up_ms = sleet_steady_ms() + PATIENCE_MS;
+        watch->progress_at_ms = sleet_steady_ms();
     watch->progress = progress;
 }
 
@@ -124,16 +126,26 @@ static bool caught_up(struct watch *watch)
     return done;
 }
 
+/* A service that says when to come back is alive, so patience counts from then, if that is soon enough. */
+static int64_t patience_ms(const struct watch *watch)
+{
+    int64_t held_ms = sleet_channel_resumes_at_ms(watch->channel) - watch->progress_at_ms;
+    if (held_ms <= 0 || held_ms >= PATIENCE_MS_MAX)
+        return PATIENCE_MS;
+    return held_ms + PATIENCE_MS < PATIENCE_MS_MAX ? held_ms + PATIENCE_MS : PATIENCE_MS_MAX;
+}
+
 static bool is_over(struct watch *watch)
 {
     if (caught_up(watch))
         return true;
-    if (sleet_steady_ms() < watch->give_up_ms)
+    int64_t idle_ms = sleet_steady_ms() - watch->progress_at_ms;
+    if (idle_ms < patience_ms(watch))
         return false;
     sleet_log(
         SLEET_LOG_WARN,
         "channel %s: no progress for %d s, so not waiting for it; unsent alerts stay in %s for the next run",
-        watch->source->channel, PATIENCE_MS / 1000, watch->source->topic);
+        watch->source->channel, (int)(idle_ms / 1000), watch->source->topic);
     return true;
 }
 
@@ -148,7 +160,7 @@ static struct watch open_watch(const sleet_channel *channel)
         .channel = channel,
         .source = source,
         .client = client,
-        .give_up_ms = sleet_steady_ms() + PATIENCE_MS,
+        .progress_at_ms = sleet_steady_ms(),
         .over = !client,
     };
 }

@@ -285,6 +285,16 @@ def test_until_end_gives_up_on_a_dead_channel_and_keeps_its_alerts(site, sms):
     assert (lag(site, "email"), steps(sms)) == (1, [("a", 0)])
 
 
+def test_until_end_waits_out_a_retry_after_unless_it_is_too_long(site, email, sms):
+    email.fail(Fault(429, retry_after=20), times=1)
+    sms.fail(Fault(429, retry_after=600), times=1)
+    publish(site, [alert("a")])
+    finished = site.run_until_end()
+    assert (lag(site, "email"), steps(email)) == (0, [("a", 0)])
+    assert "channel sms: no progress" in finished.log
+    assert lag(site, "sms") == 1
+
+
 def test_people_are_told_while_redis_is_silent(site, email, sms):
     # One stall for each of these would outlast the test's patience.
     alerts = [("a", step) for step in range(200)]
