@@ -46,7 +46,7 @@ need_command() {
 }
 
 need_build_packages() {
-    need_packages build-essential cmake ninja-build pkg-config librdkafka-dev libhiredis-dev libavro-dev \
+    need_packages build-essential cmake ninja-build pkg-config librdkafka-dev libhiredis-dev \
         libcurl4-openssl-dev libyaml-dev libsimdjson-dev libxxhash-dev libmimalloc-dev libcivetweb-dev liblz4-dev
 }
 

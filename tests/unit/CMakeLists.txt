@@ -21,6 +21,9 @@ foreach(source IN LISTS tests)
   endif()
 endforeach()
 
-# Not through pkg-config: upstream's avro-c.pc is broken before 1.11.4.
-find_library(AVRO_LIBRARY avro REQUIRED)
-target_link_libraries(test_schemas PRIVATE ${AVRO_LIBRARY})
+if(SLEET_SANITIZE MATCHES "thread")
+  target_sources(test_notify_threads PRIVATE ../harness/tsan_threads.c)
+endif()
+
+# By name, so that other targets build without it. Upstream's avro-c.pc is broken before 1.11.4.
+target_link_libraries(test_schemas PRIVATE avro)

@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <threads.h>
 #include <unistd.h>
 
 #include <civetweb.h>
@@ -19,56 +18,6 @@
 #include <librdkafka/rdkafka_mock.h>
 
 #ifdef __SANITIZE_THREAD__
-/* librdkafka uses C11 threads, which ThreadSanitizer cannot see: it crashes in a thread that it did not see
- * start. glibc's C11 types are its POSIX ones, so these pass each call on to a function that it does see. */
-struct start {
-    thrd_start_t function;
-    void *argument;
-};
-
-static void *start_thread(void *argument)
-{
-    struct start start = *(struct start *)argument;
-    free(argument);
-    return (void *)(intptr_t)start.function(start.argument);
-}
-
-int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
-{
-    struct start *start = sleet_alloc(1, sizeof *start);
-    *start = (struct start){function, argument};
-    return pthread_create(thread, NULL, start_thread, start) ? thrd_error : thrd_success;
-}
-
-int thrd_join(thrd_t thread, int *result)
-{
-    void *value = NULL;
-    int failed = pthread_join(thread, &value);
-    if (result)
-        *result = (int)(intptr_t)value;
-    return failed ? thrd_error : thrd_success;
-}
-
-int mtx_lock(mtx_t *mutex)
-{
-    return pthread_mutex_lock((void *)mutex) ? thrd_error : thrd_success;
-}
-
-int mtx_unlock(mtx_t *mutex)
-{
-    return pthread_mutex_unlock((void *)mutex) ? thrd_error : thrd_success;
-}
-
-int cnd_wait(cnd_t *condition, mtx_t *mutex)
-{
-    return pthread_cond_wait((void *)condition, (void *)mutex) ? thrd_error : thrd_success;
-}
-
-int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *deadline)
-{
-    return pthread_cond_timedwait((void *)condition, (void *)mutex, deadline) ? thrd_timedout : thrd_success;
-}
-
 /* These libraries are not instrumented, so their atomic operations are invisible. */
 const char *__tsan_default_suppressions(void)
 {
