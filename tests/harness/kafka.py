@@ -4,12 +4,12 @@ import subprocess
 import time
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
-    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -63,9 +63,23 @@ class Kafka:
         return {place.partition: answer.result().offset for place, answer in answers.items()}
 
     def committed_offsets(self, group: str, topic: str) -> dict[int, int]:
-        answers = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])
-        places = answers[group].result().topic_partitions
-        return {place.partition: place.offset for place in places if place.topic == topic}
+        count = self.partition_counts(topic).get(topic, 0)
+        places = self._ask_coordinator(group, [TopicPartition(topic, n) for n in range(count or 1)])
+        return {place.partition: place.offset for place in places if place.offset >= 0}
+
+    def _ask_coordinator(self, group: str, places: list[TopicPartition]) -> list[TopicPartition]:
+        """Through a consumer that never joins: the admin client can crash while a coordinator loads."""
+        config = {"group.id": group, "enable.auto.commit": False, "isolation.level": "read_uncommitted"}
+        answers: list[TopicPartition] = []
+        with Consumer(self._config(config)) as consumer:
+
+            def answered() -> bool:
+                with suppress(KafkaException):
+                    answers.extend(consumer.committed(places, PATIENCE_S))
+                return bool(answers)
+
+            wait_until(answered, f"the coordinator of {group}")
+        return answers
 
     def uncommitted(self, group: str, topic: str) -> int:
         """How many offsets lie between the group's commits and the topic's end."""
@@ -74,6 +88,7 @@ class Kafka:
         return sum(abs(end - max(committed.get(partition, 0), 0)) for partition, end in ends.items())
 
     def member_count(self, group: str) -> int:
+        self._ask_coordinator(group, [TopicPartition("any", 0)])
         return len(self.admin.describe_consumer_groups([group])[group].result().members)
 
     def producer(self, keying: Keying = "java", extra: dict[str, Any] | None = None) -> Producer:
