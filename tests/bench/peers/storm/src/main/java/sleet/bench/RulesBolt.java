@@ -70,7 +70,9 @@ final class RulesBolt extends BaseRichBolt {
         if (TupleUtils.isTick(tuple)) {
             return;
         }
-        rules.process(tuple.getBinary(1), tuple.getBinary(2), outputs::add);
+        if (!HeartbeatSpout.STREAM.equals(tuple.getSourceStreamId())) {
+            rules.process(tuple.getBinary(1), tuple.getBinary(2), outputs::add);
+        }
         if (outputs.isEmpty()) {
             collector.ack(tuple);
         } else {

@@ -6,6 +6,7 @@ import org.apache.storm.Config;
 import org.apache.storm.LocalCluster;
 import org.apache.storm.kafka.spout.KafkaSpout;
 import org.apache.storm.kafka.spout.KafkaSpoutConfig;
+import org.apache.storm.topology.BoltDeclarer;
 import org.apache.storm.topology.TopologyBuilder;
 import org.apache.storm.tuple.Fields;
 import org.apache.storm.tuple.Values;
@@ -25,14 +26,24 @@ public final class StormPeer {
         // A spout, a bolt and an acker keep two cores busy.
         int executors = Math.max(1, settings.threads / 2);
         TopologyBuilder topology = new TopologyBuilder();
-        topology.setSpout("readings", new KafkaSpout<>(spoutConfig(settings)), executors);
-        topology.setBolt("rules", new RulesBolt(settings), executors).fieldsGrouping("readings", new Fields("partition"));
+        BoltDeclarer rules = topology.setBolt("rules", new RulesBolt(settings), executors)
+                .fieldsGrouping("readings", new Fields("partition"));
+        if (batches(settings)) {
+            topology.setSpout("readings", new HeartbeatSpout(spoutConfig(settings)), executors);
+            rules.allGrouping("readings", HeartbeatSpout.STREAM);
+        } else {
+            topology.setSpout("readings", new KafkaSpout<>(spoutConfig(settings)), executors);
+        }
 
         LocalCluster cluster = new LocalCluster.Builder().withSupervisors(1).withPortsPerSupervisor(1)
                 .withDaemonConf("supervisor.monitor.frequency.secs", 1).build();
         cluster.submitTopology("temperature", topologyConfig(settings, executors), topology.createTopology());
         Progress.followBacklog();
         Thread.currentThread().join();
+    }
+
+    private static boolean batches(Settings settings) {
+        return settings.goal == Settings.Goal.THROUGHPUT;
     }
 
     private static KafkaSpoutConfig<byte[], byte[]> spoutConfig(Settings settings) {
@@ -63,7 +74,7 @@ public final class StormPeer {
             config.put("topology." + waiter + ".wait.progressive.level2.count", 0);
             config.put("topology." + waiter + ".wait.progressive.level3.sleep.millis", sleepMs);
         }
-        if (settings.goal == Settings.Goal.THROUGHPUT) {
+        if (batches(settings)) {
             config.put(Config.TOPOLOGY_PRODUCER_BATCH_SIZE, 500);
             config.put(Config.TOPOLOGY_BATCH_FLUSH_INTERVAL_MILLIS, 50);
         }
