@@ -112,6 +112,9 @@ class PeerSystem(System):
         checkpoints = map(json.loads, re.findall(r"bench: offsets (.*\])\n", printed))
         return sum(map(max, zip_longest(*checkpoints, fillvalue=0)))
 
+    def progress(self) -> object:
+        return self.committed() if self.peer.module == "flink" else super().progress()
+
     def cpu_seconds(self) -> float:
         return super().cpu_seconds() - usage.thread_cpu_seconds(self.process.pid, self.peer.uncharged_threads)
 

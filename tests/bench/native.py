@@ -45,6 +45,10 @@ class Floor(System):
         began = _last_moment_before(self, lambda: "bench: reading" in self.process.log)
         return Drained(backlog, self.await_exit() - replace(begin, seconds=began))
 
+    def progress(self) -> object:
+        """It commits nothing, and sleeps when it has no input."""
+        return int(self.cpu_seconds())
+
     def check(self, workload: Workload) -> None:
         counts = [int(word) for word in self.process.stdout.split()]
         if counts != [workload.readings, 0 if workload.malformed else workload.readings]:
@@ -93,6 +97,10 @@ class SleetSystem(System):
             self.await_committed(backlog)
             end = self.mark()
         return Drained(backlog - first, end - replace(begin, seconds=began))
+
+    def progress(self) -> object:
+        """A replay commits nothing, but prints."""
+        return super().progress(), (self.process.directory / "stdout").stat().st_size
 
     def redis_cpu_seconds(self) -> float:
         return usage.cpu_seconds(self.testbed.stack.pid("redis"))

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from bench import jvm
+from bench.backlog import Backlog
 from bench.catalog import HEADLINE
 from bench.report import number
 from bench.results import Results, Run
@@ -22,6 +23,7 @@ from harness.paths import SLEET_BIN
 from harness.stack import private_stack
 
 _SIDE_NOTES = ("flink-alo", "streams-alo")
+_BROKER_WARM_UP_READINGS = 2_000_000
 
 
 def _first_match(pattern: str, text: str) -> str:
@@ -73,7 +75,15 @@ def _runs(scenario: Scenario, testbed: Testbed, turns: Iterator[str]) -> Iterato
             for system in turns:
                 yield _attempt(scenario.name, system, measure)
     except subprocess.CalledProcessError as error:
+        print(f"bench: {scenario.name}: FAILED: no input: {error}", file=sys.stderr)
         yield from (Run(scenario.name, system, failure=f"no input: {error}") for system in scenario.systems)
+
+
+def _warm_broker(testbed: Testbed) -> None:
+    """Has its JIT compile fetches and transactions, which the first system would otherwise pay for."""
+    share = _BROKER_WARM_UP_READINGS / testbed.options.readings
+    warm_up = Backlog("broker-warm-up", "Not recorded", ("sleet",), share=share, excursion_one_in=2)
+    list(_runs(warm_up, testbed, iter(warm_up.systems)))
 
 
 def run_all(
@@ -92,6 +102,7 @@ def run_all(
     ):
         testbed = Testbed(stack, Path(directory), options)
         testbed.prime_broker()
+        _warm_broker(testbed)
         for scenario in scenarios:
             results.forget(scenario.name, scenario.systems)
             for run in _runs(scenario, testbed, _turns(scenario, repeats, other_repeats)):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, Self, TypeVar
 
 from bench import usage
-from bench.testbed import Testbed, fresh_prefix
+from bench.testbed import STALL_S, Testbed, fresh_prefix
 from bench.workload import RunFailed, Workload
 from harness.process import Process
 from harness.waiting import wait_until
@@ -17,7 +17,7 @@ from harness.waiting import wait_until
 T = TypeVar("T")
 Figures = dict[str, float]
 
-PATIENCE_S = 600
+_PROGRESS_STEP_S = 2
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class System(ABC):
 
     def check(self, workload: Workload) -> None:
         """Ends the run. Offsets can show as committed a moment before the outputs do."""
-        wait_until(lambda: not self.testbed.has_open_transaction(self.group), "its last transaction")
+        wait_until(lambda: not self.testbed.has_open_transaction(self.group), "its last transaction", STALL_S)
         self.stop()
         workload.check(self.group, self.testbed.client, repeats=not self.exactly_once)
 
@@ -117,8 +117,12 @@ class System(ABC):
         return {"peak_mb": self._peak_mb}
 
     def committed(self) -> int:
-        offsets = self.testbed.kafka.committed_offsets(self.group, self.job.topic)
-        return sum(max(offset, 0) for offset in offsets.values())
+        offsets = self.testbed.committed_offsets(self.group)
+        return sum(offset for (topic, _), offset in offsets.items() if topic == self.job.topic)
+
+    def progress(self) -> object:
+        """Changes while it gets work done, and not while it idles."""
+        return self.testbed.committed_offsets(self.group)
 
     def await_committed(self, readings: int) -> None:
         self.watch(lambda: self.committed() >= readings, "its commits", step=0.05)
@@ -130,18 +134,26 @@ class System(ABC):
         return end
 
     def watch(self, condition: Callable[[], T | None], what: str, step: float = 0.02) -> T:
-        """Polls at a fixed step, since the moment it returns is a measurement."""
-        deadline = time.monotonic() + PATIENCE_S
+        """Polls at a fixed step, since the moment it returns is a measurement. Gives up on a stall."""
+        moved = sampled = time.monotonic()
+        progress: object = None
         while True:
             self._note_peak()
             exited = usage.has_exited(self.process.pid)
             if value := condition():
                 return value
-            if exited or time.monotonic() > deadline:
-                raise RunFailed(
-                    f"{'exited' if exited else 'timed out'} before {what}\n{self.process.log[-3000:]}"
-                )
+            if exited:
+                raise self._failure(f"exited before {what}")
+            if (now := time.monotonic()) - sampled >= _PROGRESS_STEP_S:
+                sampled = now
+                if (latest := self.progress()) != progress:
+                    moved, progress = now, latest
+                elif now - moved >= STALL_S:
+                    raise self._failure(f"no progress for {STALL_S} s before {what}\nstuck at {progress}")
             time.sleep(step)
+
+    def _failure(self, what: str) -> RunFailed:
+        return RunFailed(f"{what}\n{self.process.log[-3000:]}")
 
     def _note_peak(self) -> None:
         if self.processes:

@@ -7,13 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from confluent_kafka import Consumer, IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaException,
+    TopicPartition,
+)
 from confluent_kafka.admin import OffsetSpec  # type: ignore[attr-defined]
 
-from bench.workload import Workload
+from bench.workload import RunFailed, Workload
 from harness.kafka import Kafka
 from harness.stack import PrivateStack
 from harness.waiting import PATIENCE_S, wait_until
+
+STALL_S = 30
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,15 @@ class Testbed:
                     return False
 
             wait_until(coordinated, "the group coordinator")
+
+    def committed_offsets(self, group: str) -> dict[tuple[str, int], int]:
+        """By topic and partition. The wait is bounded here, so that a stuck client cannot hold a run."""
+        answers = self.kafka.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])
+        try:
+            places = answers[group].result(STALL_S).topic_partitions
+        except TimeoutError:
+            raise RunFailed(f"the driver's request for offsets had no answer in {STALL_S} s") from None
+        return {(place.topic, place.partition): max(place.offset, 0) for place in places}
 
     def has_open_transaction(self, prefix: str) -> bool:
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
