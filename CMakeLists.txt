@@ -15,7 +15,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE SLEET_VERSION="${PROJECT_VERSION}")
 # No fused multiply-add: every machine must round a temperature alike.
-add_compile_options(-g -ffp-contract=off)
+add_compile_options(-g -ffp-contract=off -fno-plt)
 set(SLEET_WARNINGS -Wall -Wextra -Wconversion -Werror)
 
 find_package(Threads REQUIRED)

@@ -57,7 +57,8 @@ void sleet_json_reader_free(sleet_json_reader *reader);
  * the last counts. `text` needs no padding and may start with a byte order mark. Strings are valid until the
  * reader's next call.
  *
- * Anything else is rejected as `malformed`, as are an integer beyond 64 bits and text past the limits above.
+ * Anything else is rejected as `malformed`, as is text past the limits above. A number too large to hold
+ * comes as a string.
  */
 bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value *values, sleet_error *err);
 

@@ -46,7 +46,7 @@ static rd_kafka_t *open_client(const sleet_topology *topology, sleet_error *err)
 {
     /* A short queue bounds memory, and keeps records in the processor's cache until they are read. */
     const sleet_pair defaults[] = {
-        {"queued.min.messages", "10000"},
+        {"queued.min.messages", "2000"},
         {"queued.max.messages.kbytes", "8192"},
         {"fetch.max.bytes", "1048576"},
         {"fetch.wait.max.ms", "250"},

@@ -90,16 +90,17 @@ static rd_kafka_t *open_client(const sleet_topology *topology, const char *trans
         {"transaction.timeout.ms", transactional_id ? "10000" : NULL},
         {"message.timeout.ms", transactional_id ? NULL : "10000"},
         {"enable.idempotence", "true"},
-        {"retry.backoff.ms", "10"},
+        {"retry.backoff.ms", "2"},
+        {"linger.ms", "100"}, /* Every publish ends in a flush, so this only makes batches larger. */
         {0},
     };
     /* The runtime bounds the outbox, and a whole one has to fit in the queue. */
     const sleet_pair fixed[] = {
-        {"transactional.id", transactional_id},
-        {"delivery.report.only.error", "true"},
-        {"queue.buffering.max.messages", "10000000"},
-        {"queue.buffering.max.kbytes", "2097151"},
-        {0},
+        {"transactional.id", transactional_id},       {"delivery.report.only.error", "false"}, /* Or a flush
+                                                                                                  sleeps 10 ms
+                                                                                                  for want of
+                                                                                                  a report. */
+        {"queue.buffering.max.messages", "10000000"}, {"queue.buffering.max.kbytes", "2097151"}, {0},
     };
     rd_kafka_conf_t *conf =
         sleet_kafka_conf(&topology->kafka, RD_KAFKA_PRODUCER, "writer", defaults, fixed, err);
@@ -231,12 +232,14 @@ bool sleet_writer_publish(sleet_writer *writer, const sleet_str *outboxes, size_
 {
     rd_kafka_t *client = writer->client;
     bool ok = false;
+    /* Offsets first: while the last transaction is still completing, their request is retried after
+     * retry.backoff.ms, but a record's only after a fixed 20 ms. */
     if (writer->transactional)
         ok = transaction_ok(rd_kafka_begin_transaction(client), "begin a transaction", err) &&
-             send_outboxes(writer, outboxes, count, err) &&
              (offsets->cnt == 0 || transaction_ok(rd_kafka_send_offsets_to_transaction(
                                                       client, offsets, membership, writer->timeout_ms),
                                                   "add offsets to a transaction", err)) &&
+             send_outboxes(writer, outboxes, count, err) &&
              transaction_ok(rd_kafka_commit_transaction(client, writer->timeout_ms), "commit a transaction",
                             err);
     else

@@ -3,17 +3,29 @@
 #include "runtime/internal.h"
 
 /* Reading stops at these. Half of either starts a checkpoint. */
-#define OUTPUT_BYTES_MAX (4 << 20)
+#define OUTPUT_BYTES_MIN (4 << 20)
+#define OUTPUT_BYTES_MAX (16 << 20)
 #define STATE_BYTES_MAX (64 << 20)
 
-/* A full batch means a backlog for this long. */
+/* This many full batches, each within this time of the last, are a backlog and not just a burst. */
+#define BACKLOG_BATCHES 8
 #define BACKLOG_MS 30
+
+/* Small checkpoints need little memory, but each writes every changed key again. So outputs get more room
+ * when there is more state to spread that cost over. */
+static size_t output_budget(sleet_pending pending)
+{
+    size_t budget = pending.state_bytes * 6;
+    if (budget < OUTPUT_BYTES_MIN)
+        return OUTPUT_BYTES_MIN;
+    return budget < OUTPUT_BYTES_MAX ? budget : OUTPUT_BYTES_MAX;
+}
 
 /* Whether one `share` of any bound is used up by work that no checkpoint has taken yet. */
 bool intake_is_full(const sleet_runtime *runtime, size_t share)
 {
     sleet_pending pending = sleet_engine_pending(runtime->engine);
-    return pending.output_bytes * share >= OUTPUT_BYTES_MAX ||
+    return pending.output_bytes * share >= output_budget(pending) ||
            pending.state_bytes * share >= STATE_BYTES_MAX ||
            runtime->records_open * share >= runtime->options.topology->max_pending;
 }
@@ -88,8 +100,8 @@ static bool run_sweeps(sleet_runtime *runtime, sleet_error *err)
             continue;
         bool done = false;
         shard->changed = runtime->any_changed = runtime->hurry = true;
-        if (!sleet_shard_sweep(shard->memory, &shard->cursor.sweep, wall_ms(runtime), OUTPUT_BYTES_MAX, &done,
-                               err))
+        if (!sleet_shard_sweep(shard->memory, &shard->cursor.sweep, wall_ms(runtime),
+                               output_budget(sleet_engine_pending(runtime->engine)), &done, err))
             return false;
         if (!done)
             return true;
@@ -98,6 +110,16 @@ static bool run_sweeps(sleet_runtime *runtime, sleet_error *err)
     }
     runtime->sweep_owed = false;
     return true;
+}
+
+static void note_full_batch(sleet_runtime *runtime)
+{
+    int64_t now_ms = steady_ms(runtime);
+    bool follows = now_ms <= runtime->full_batch_ms + BACKLOG_MS;
+    runtime->full_batches = follows ? runtime->full_batches + 1 : 1;
+    runtime->full_batch_ms = now_ms;
+    if (runtime->full_batches >= BACKLOG_BATCHES)
+        runtime->backlog_until_ms = now_ms + BACKLOG_MS;
 }
 
 /* Does one batch of work, if there is any and room for it. */
@@ -120,7 +142,7 @@ bool intake_step(sleet_runtime *runtime, bool *more, sleet_error *err)
     if (count == 0)
         return true;
     if (count == BATCH_RECORDS)
-        runtime->backlog_until_ms = steady_ms(runtime) + BACKLOG_MS;
+        note_full_batch(runtime);
     *more = true;
     return process_batch(runtime, count, err);
 }

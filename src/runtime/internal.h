@@ -140,6 +140,8 @@ struct sleet_runtime {
     int64_t checkpoint_ms;
     int64_t all_saved_ms;
     int64_t backlog_until_ms;
+    int64_t full_batch_ms;
+    uint64_t full_batches;
     sleet_fetched fetched[BATCH_RECORDS];
     sleet_input inputs[BATCH_RECORDS];
 

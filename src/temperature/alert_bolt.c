@@ -32,6 +32,7 @@ struct limit_state {
     bool open;
 };
 
+/* Only the trail is stored until a device first breaches a limit. */
 struct device_state {
     struct reading_trail trail;
     struct limit_state high;
@@ -218,17 +219,21 @@ static bool apply(struct alerter *alerter, const struct check *check, sleet_coll
 static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sleet_error *err)
 {
     struct alerter *alerter = self;
-    struct device_state *device = sleet_state(out, NULL);
+    size_t size = 0;
+    struct reading_trail *trail = sleet_state(out, &size);
+    struct device_state *device = size >= sizeof *device ? (struct device_state *)trail : NULL;
     struct reading reading;
-    if (!reading_receive(in, &device->trail, out, &reading, err))
+    if (!reading_receive(in, trail, out, &reading, err))
         return false;
-    enum reading_order order = reading_follow(&device->trail, &reading, sleet_now_ms(out));
+    enum reading_order order = reading_follow(trail, &reading, sleet_now_ms(out));
     const struct limits *limits = rules_limits(alerter->rules, &reading);
     bool too_warm = reading.celsius > limits->high;
-    bool quiet = !too_warm && reading.celsius >= limits->low && !device->high.open && !device->low.open;
+    bool quiet =
+        !too_warm && reading.celsius >= limits->low && !(device && (device->high.open || device->low.open));
     if (quiet || order == READING_REPEAT)
         return true;
 
+    device = sleet_state_resize(out, sizeof *device);
     struct check high = {
         .reading = &reading,
         .side = &high_side,
@@ -288,6 +293,6 @@ const sleet_bolt_type sleet_temperature_alert_bolt = {
             .close = close_alerter,
         },
     .execute = execute,
-    .state_size = sizeof(struct device_state),
+    .state_size = sizeof(struct reading_trail),
     .state_version = 1,
 };
