@@ -73,8 +73,8 @@ sleet_reader *sleet_reader_new(const sleet_topology *topology, const sleet_offse
     sleet_reader *reader = sleet_alloc(1, sizeof *reader);
     reader->client = client;
     reader->queue_records_max = (size_t)sleet_kafka_setting(rd_kafka_conf(client), "queued.min.messages");
-    reader->queue_bytes_max = (size_t)sleet_kafka_setting(rd_kafka_conf(client), "queued.max.messages.kbytes")
-                              << 10;
+    reader->queue_bytes_max =
+        (size_t)sleet_kafka_setting(rd_kafka_conf(client), "queued.max.messages.kbytes") * 1000;
     reader->queue = rd_kafka_queue_new(client);
     rd_kafka_queue_io_event_enable(reader->queue, wake_fd, "r", 1);
     reader->topics[SLEET_FEED_INPUT] = rd_kafka_topic_new(client, topology->graph.input_topic, NULL);

@@ -91,7 +91,8 @@ static rd_kafka_t *open_client(const sleet_topology *topology, const char *trans
         {"message.timeout.ms", transactional_id ? NULL : "10000"},
         {"enable.idempotence", "true"},
         {"retry.backoff.ms", "2"},
-        {"linger.ms", "100"}, /* Every publish ends in a flush, so this only makes batches larger. */
+        {"batch.size", "270000"}, /* Two bundles. A fetch that ends inside a batch wastes that part. */
+        {"linger.ms", "100"},     /* Every publish ends in a flush, so this only makes batches larger. */
         {0},
     };
     /* The runtime bounds the outbox, and a whole one has to fit in the queue. */
