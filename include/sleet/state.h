@@ -10,6 +10,16 @@
 #define SLEET_KEY_BYTES_MAX 1024
 #define SLEET_STATE_BYTES_MAX (1 << 20)
 
+static inline int64_t sleet_earlier(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms < b_ms ? a_ms : b_ms;
+}
+
+static inline int64_t sleet_later(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms > b_ms ? a_ms : b_ms;
+}
+
 /* The value of the grouping field: a string's bytes, or an integer's digits. */
 sleet_str sleet_key(const sleet_collector *out);
 

@@ -36,10 +36,11 @@ static bool describe_topic(rd_kafka_t *admin, const char *topic, shape *found, s
 {
     rd_kafka_topic_t *handle = rd_kafka_topic_new(admin, topic, NULL);
     const struct rd_kafka_metadata *metadata = NULL;
-    rd_kafka_resp_err_t code = handle ? rd_kafka_metadata(admin, 0, handle, &metadata, SLEET_KAFKA_TIMEOUT_MS)
-                                      : rd_kafka_last_error();
-    if (handle)
-        rd_kafka_topic_destroy(handle);
+    if (!handle)
+        return sleet_fail(err, SLEET_ERR_CONFIG, "topic %s: %s", topic,
+                          rd_kafka_err2str(rd_kafka_last_error()));
+    rd_kafka_resp_err_t code = rd_kafka_metadata(admin, 0, handle, &metadata, SLEET_KAFKA_TIMEOUT_MS);
+    rd_kafka_topic_destroy(handle);
     if (code) {
         char brokers[256] = "";
         size_t size = sizeof brokers;

@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#define BACKOFF_MS_FIRST 500
+#include <sleet/state.h>
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
+#define BACKOFF_MS_FIRST 500
 
 /* From half to all of a ceiling that doubles with each failure. */
 static int64_t backoff_ms(sleet_backlog *backlog, unsigned failures)
@@ -50,13 +47,13 @@ static sleet_message *next_to_go(const sleet_backlog *backlog)
 int64_t sleet_backlog_due_ms(const sleet_backlog *backlog)
 {
     const sleet_message *message = next_to_go(backlog);
-    return message ? later(message->due_ms, backlog->held_until_ms) : INT64_MAX;
+    return message ? sleet_later(message->due_ms, backlog->held_until_ms) : INT64_MAX;
 }
 
 sleet_message *sleet_backlog_take(sleet_backlog *backlog, int64_t now_ms)
 {
     sleet_message *message = next_to_go(backlog);
-    if (!message || later(message->due_ms, backlog->held_until_ms) > now_ms)
+    if (!message || sleet_later(message->due_ms, backlog->held_until_ms) > now_ms)
         return NULL;
     message->in_flight = true;
     return message;
@@ -86,7 +83,7 @@ void sleet_backlog_hold(sleet_backlog *backlog, int64_t at_least_ms, int64_t now
     /* Requests that were in flight together fail together, and count as one. */
     if (backlog->held_until_ms <= now_ms)
         backlog->held_until_ms = now_ms + backoff_ms(backlog, backlog->holds++);
-    backlog->held_until_ms = later(backlog->held_until_ms, now_ms + at_least_ms);
+    backlog->held_until_ms = sleet_later(backlog->held_until_ms, now_ms + at_least_ms);
 }
 
 int64_t sleet_backlog_oldest(const sleet_backlog *backlog, int32_t partition)

@@ -15,11 +15,6 @@
 /* A forwarded reading cannot raise its alert before this hop. */
 #define FORWARD_WITHIN_MS 50
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* On the steady clock. */
 int64_t checkpoint_due_ms(const sleet_runtime *runtime)
 {
@@ -32,12 +27,11 @@ int64_t checkpoint_due_ms(const sleet_runtime *runtime)
     /* Under a backlog, small checkpoints would only slow the catching up. */
     sleet_pending pending = sleet_engine_pending(runtime->engine);
     if (pending.urgent || runtime->hurry)
-        due = earlier(due, runtime->backlog_until_ms);
+        due = sleet_earlier(due, runtime->backlog_until_ms);
     if (pending.forwarded)
-        due = earlier(due, runtime->backlog_until_ms > runtime->checkpoint_ms + FORWARD_WITHIN_MS
-                               ? runtime->backlog_until_ms
-                               : runtime->checkpoint_ms + FORWARD_WITHIN_MS);
-    return earlier(due, runtime->checkpoint_ms + runtime->options.topology->checkpoint_interval_ms);
+        due = sleet_earlier(
+            due, sleet_later(runtime->backlog_until_ms, runtime->checkpoint_ms + FORWARD_WITHIN_MS));
+    return sleet_earlier(due, runtime->checkpoint_ms + runtime->options.topology->checkpoint_interval_ms);
 }
 
 /* The offsets that go with the shard's head. They never move back, so a rebuild knows what is not news. */

@@ -38,16 +38,6 @@ static const sleet_field outputs[] = {
     {0},
 };
 
-static int64_t earlier(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms < b_ms ? a_ms : b_ms;
-}
-
-static int64_t later(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms > b_ms ? a_ms : b_ms;
-}
-
 static int64_t closing_time(int32_t bucket)
 {
     return (bucket + 1) * HOUR_MS + CLOSE_AFTER_MS;
@@ -120,7 +110,7 @@ static bool close_newest(struct hours *hours, sleet_collector *out, sleet_error 
 
 static void set_timer(const struct hours *hours, sleet_collector *out)
 {
-    sleet_timer_set(out, earlier(hours->close_ms, earlier(hours->settle_ms, hours->sweep_ms)));
+    sleet_timer_set(out, sleet_earlier(hours->close_ms, sleet_earlier(hours->settle_ms, hours->sweep_ms)));
 }
 
 /* Like those in hours.h, the functions that return the state may have moved it. NULL is a failure. */
@@ -138,7 +128,7 @@ static struct hours *open_newest(struct hours *hours, int32_t bucket, sleet_coll
     }
     hours->slots[SLOT_NEWEST] = (struct slot){.bucket = bucket};
     /* A timer in the past would not wait for the rest of a backlog. */
-    hours->close_ms = later(closing_time(bucket), sleet_now_ms(out));
+    hours->close_ms = sleet_later(closing_time(bucket), sleet_now_ms(out));
     set_timer(hours, out);
     return hours;
 }
@@ -199,9 +189,9 @@ static bool check_not_too_late(const struct average_config *config, const struct
     int64_t oldest = hours->floor;
     /* A correction would start from too few readings. */
     if (hours->first_hour_partial && !sleet_rebuilding_in_part(out))
-        oldest = later(oldest, first_hour(hours) + 1);
+        oldest = sleet_later(oldest, first_hour(hours) + 1);
     if (sleet_origin(out) == hours->newest_origin)
-        oldest = later(oldest, oldest_kept(config, hours));
+        oldest = sleet_later(oldest, oldest_kept(config, hours));
     return bucket >= oldest ||
            sleet_reject(err, "too_late",
                         "hour %d is before hour %" PRId64 ", the oldest that is kept for this device", bucket,
@@ -276,7 +266,7 @@ static bool on_timer(void *self, int64_t clock_ms, sleet_collector *out, sleet_e
             return false;
         hours->sweep_ms = SLEET_NEVER;
         if (has_expired_hours(config, hours))
-            plan_sweep(config, hours, later(clock_ms, sleet_now_ms(out)));
+            plan_sweep(config, hours, sleet_later(clock_ms, sleet_now_ms(out)));
     }
     set_timer(hours, out);
     return true;
