@@ -88,6 +88,7 @@ typedef struct sleet_sweep {
     int64_t clock_ms; /* Fires the timers up to this. */
     bool flush;
     bool rebuilt;
+    bool at_end; /* The flush is for the end of the input, not of a rebuild. */
 } sleet_sweep;
 
 /* Stops early, with `*done` false, once `output_budget` bytes are pending. The shard must then get the same

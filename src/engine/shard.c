@@ -128,8 +128,8 @@ static bool sweep_key(sleet_shard *shard, sleet_collector *bolt, uint32_t index,
         ok = type->on_timer(bolt->self, sweep->clock_ms, bolt, err) ||
              publish_reject(bolt->worker, &flow, NULL, err);
     }
-    /* A rebuild must not close what may never have been closed: that news would be marked as a repeat. */
-    int64_t flush_clock_ms = sweep->rebuilt ? INT64_MIN : sweep->clock_ms;
+    /* A rebuild leaves closing to the timers: its clock may be older than the input it has read. */
+    int64_t flush_clock_ms = sweep->at_end && !sweep->rebuilt ? sweep->clock_ms : INT64_MIN;
     if (ok && sweep->flush && type->flush)
         ok = type->flush(bolt->self, flush_clock_ms, bolt, err) ||
              publish_reject(bolt->worker, &flow, NULL, err);

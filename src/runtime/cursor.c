@@ -11,6 +11,8 @@
 #define NOTE_FORMAT "sleet1"
 #define TICK_FORMAT 0x41 /* Apart from those of bundles, which count from 1. */
 #define SEAL_BYTES 9
+#define FLUSH 1U
+#define AT_END 2U
 
 sleet_offset *sleet_offsets_of_feed(sleet_feed feed, int32_t count)
 {
@@ -30,7 +32,7 @@ void sleet_cursor_put(sleet_buf *buf, uint64_t number, const sleet_cursor *curso
     wire_put_varint(buf, cursor->sweep_owed);
     wire_put_varint(buf, (uint64_t)cursor->sweep_owed_since);
     wire_put_signed(buf, cursor->sweep.clock_ms);
-    wire_put_varint(buf, cursor->sweep.flush);
+    wire_put_varint(buf, (cursor->sweep.flush ? FLUSH : 0) | (cursor->sweep.at_end ? AT_END : 0));
     wire_put_varint(buf, cursor->sweep.rebuilt);
 }
 
@@ -45,7 +47,9 @@ void sleet_cursor_get(wire_reader *reader, uint64_t number, sleet_cursor *cursor
     cursor->sweep_owed = wire_get_bounded(reader, 1);
     cursor->sweep_owed_since = (int64_t)wire_get_bounded(reader, INT64_MAX);
     cursor->sweep.clock_ms = wire_get_signed(reader);
-    cursor->sweep.flush = wire_get_bounded(reader, 1);
+    uint64_t flags = wire_get_bounded(reader, FLUSH | AT_END);
+    cursor->sweep.flush = flags & FLUSH;
+    cursor->sweep.at_end = flags & AT_END;
     cursor->sweep.rebuilt = wire_get_bounded(reader, 1);
 }
 

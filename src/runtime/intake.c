@@ -40,6 +40,7 @@ static void note_tick(sleet_runtime *runtime, owned_shard *shard, int64_t offset
         cursor->sweep.clock_ms = tick.clock_ms;
     cursor->sweep.flush |= tick.flush;
     cursor->sweep.rebuilt = offset < shard->swept;
+    cursor->sweep.at_end |= tick.flush && !cursor->sweep.rebuilt;
 }
 
 static void move_to(sleet_runtime *runtime, owned_shard *shard, sleet_feed feed, int64_t position)

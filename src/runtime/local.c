@@ -87,7 +87,7 @@ static bool sweep(sleet_local *local, int64_t now_ms, bool flush, sleet_error *e
 {
     if (!started(local, err))
         return false;
-    sleet_sweep work = {.clock_ms = now_ms, .flush = flush};
+    sleet_sweep work = {.clock_ms = now_ms, .flush = flush, .at_end = flush};
     for (bool done = false; !done; deliver(local))
         if (!sleet_shard_sweep(local->shard, &work, now_ms, SWEEP_BYTES, &done, err))
             return false;

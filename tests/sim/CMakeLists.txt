@@ -12,6 +12,8 @@ add_executable(sim main.c sabotage.c ${forwarding})
 target_link_libraries(sim PRIVATE sleet_allocator sim_scheduler)
 
 add_test(NAME sim COMMAND sim --count 400 --cover)
+# A rebuild ends with an old tick owed, and newer input still on its way.
+add_test(NAME sim_rebuild_closes_no_hour COMMAND sim --first 4210 --count 1)
 foreach(defence fence outbox mark)
   add_test(NAME sim_fails_without_${defence} COMMAND sim --count 400 --without ${defence})
   set_tests_properties(sim_fails_without_${defence} PROPERTIES PASS_REGULAR_EXPRESSION "seed [0-9]+ at [0-9]+ ms")
