@@ -35,7 +35,12 @@ static inline sleet_str sleet_str_of(const char *text)
 
 static inline bool sleet_str_equal(sleet_str a, sleet_str b)
 {
-    return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+    if (a.len != b.len)
+        return false;
+    /* Most keys and names are this short, and comparisons of a fixed size need no call. */
+    if (a.len >= 8 && a.len <= 16)
+        return memcmp(a.data, b.data, 8) == 0 && memcmp(a.data + a.len - 8, b.data + a.len - 8, 8) == 0;
+    return a.len == 0 || memcmp(a.data, b.data, a.len) == 0;
 }
 
 /* Empty, or ASCII white space alone. */

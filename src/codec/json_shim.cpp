@@ -222,7 +222,8 @@ bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value
     if (!root.get(object)) {
         for (auto member : object)
             for (const field_path &path : reader->paths[member.key.size() % length_classes])
-                if (member.key == path.steps[0].key)
+                if (sleet_str_equal({member.key.data(), member.key.size()},
+                                    {path.steps[0].key.data(), path.steps[0].key.size()}))
                     extract(member.value, path, values);
         return true;
     }

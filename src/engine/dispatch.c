@@ -70,8 +70,6 @@ static bool execute_keyed(worker *self, flow *flow, const route *route, const sl
 {
     const sleet_tuple tuple = {route->fields, values, route->field_count};
     sleet_table *tables = flow->shard->lanes[self->index].tables;
-    for (size_t i = 1; i < route->bolts.count; i++)
-        sleet_table_prefetch(&tables[route->bolts.items[i]], (uint32_t)flow->hash);
 
     for (size_t i = 0; i < route->bolts.count; i++) {
         sleet_collector *bolt = &self->collectors[route->bolts.items[i]];
@@ -106,10 +104,13 @@ bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home
     if (home == flow->shard->number) {
         flow->hash = sleet_hash(flow->key, engine->options.hash_seed);
         receiver = worker_of_hash(engine, flow->hash);
+        const node_list *bolts = &engine->routes[route_index].bolts;
+        for (size_t i = 0; i < bolts->count; i++)
+            sleet_table_prefetch(&flow->shard->lanes[receiver].tables[bolts->items[i]], (uint32_t)flow->hash);
     } else if (engine->graph->workers > 1) {
         receiver = worker_of_bundles(flow->shard);
     }
-    if (!engine->parallel)
+    if (!engine->in_phases)
         return arrive(&engine->workers[receiver], flow, route_index, home, values, err);
 
     envelope header = {*flow, route_index, home};

@@ -6,6 +6,10 @@
 /* Below this, waking threads costs more than it saves. */
 #define PARALLEL_FROM_BYTES (32 << 10)
 
+/* Past this, finding a key misses the cache, and even one worker gains by fetching ahead in the first phase.
+ */
+#define CACHED_KEYS_MAX 100000
+
 static void open_worker(sleet_engine *engine, size_t index)
 {
     const sleet_graph *graph = engine->graph;
@@ -107,6 +111,14 @@ static void keyed_phase(void *context, size_t index)
             !dispatch_mail(self, sleet_buf_str(&engine->workers[sender].mail[index]), &self->error);
 }
 
+static bool outgrows_cache(const sleet_engine *engine)
+{
+    size_t keys = 0;
+    for (size_t i = 0; i < engine->graph->node_count; i++)
+        keys += engine->plans[i].key_count;
+    return keys > CACHED_KEYS_MAX;
+}
+
 bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t count, int64_t now_ms,
                           sleet_error *err)
 {
@@ -121,8 +133,9 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     engine->inputs = inputs;
     engine->input_count = count;
     engine->now_ms = now_ms;
-    engine->parallel = engine->graph->workers > 1 && bytes >= PARALLEL_FROM_BYTES;
-    if (engine->parallel) {
+    engine->in_phases =
+        bytes >= PARALLEL_FROM_BYTES && (engine->graph->workers > 1 || outgrows_cache(engine));
+    if (engine->in_phases) {
         sleet_pool_run(engine->pool, shuffle_phase, engine);
         sleet_pool_run(engine->pool, keyed_phase, engine);
     } else {

@@ -101,7 +101,7 @@ struct sleet_engine {
     sleet_input *inputs;
     size_t input_count;
     int64_t now_ms;
-    bool parallel;
+    bool in_phases; /* Otherwise each record goes all the way through before the next. */
 };
 
 /* One worker's part of a shard. */

@@ -5,7 +5,7 @@
 /* Reading stops at these. Half of either starts a checkpoint. */
 #define OUTPUT_BYTES_MIN (4 << 20)
 #define OUTPUT_BYTES_MAX (16 << 20)
-#define STATE_BYTES_MAX (64 << 20)
+#define STATE_BYTES_MAX (128 << 20)
 
 /* This many full batches, each within this time of the last, are a backlog and not just a burst. */
 #define BACKLOG_BATCHES 8
