@@ -19,12 +19,20 @@ from bench.scenario import SYSTEMS, Scenario
 from bench.testbed import Options
 from bench.workload import BUILD
 
-_FULL = {"readings": 10_000_000, "warm_up": 2_000_000, "seconds": 10, "repeats": 5, "scenarios": [*SCENARIOS]}
+_FULL = {
+    "readings": 10_000_000,
+    "warm_up": 2_000_000,
+    "seconds": 10,
+    "repeats": 5,
+    "other_repeats": 5,
+    "scenarios": [*SCENARIOS],
+}
 _QUICK = {
     "readings": 2_000_000,
     "warm_up": 1_000_000,
     "seconds": 5,
     "repeats": 1,
+    "other_repeats": 1,
     "scenarios": [HEADLINE, "unkeyed", "latency-1k", "idle", "recovery"],
 }
 
@@ -72,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--scenarios", type=_names([*SCENARIOS, "untuned"]), metavar="A,B", help="default: all")
     add("--systems", type=_names(SYSTEMS), default=SYSTEMS, metavar="A,B", help="default: all")
     add("--repeats", type=_count, metavar="N", help=f"runs of each system in {HEADLINE} (default: 5)")
-    add("--other-repeats", type=_count, default=1, metavar="N", help="of other scenarios and alo peers (1)")
+    add("--other-repeats", type=_count, metavar="N", help="of other scenarios and alo peers (default: 5)")
     add(
         "--readings",
         type=_count,
