@@ -22,7 +22,11 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+# By name, as upstream's avro-c.pc is broken before 1.11.4.
+find_library(AVRO_LIBRARY avro REQUIRED)
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
 pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
@@ -57,11 +61,11 @@ function(sleet_library name)
 endfunction()
 
 # Everything that needs no server.
-sleet_library(sleet_core base codec engine runtime topology components temperature)
-target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH Threads::Threads m)
+sleet_library(sleet_core base codec engine runtime topology components temperature window avro files shell)
+target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH CURL::libcurl ${AVRO_LIBRARY} ${CSV_LIBRARY} Threads::Threads m)
 
-sleet_library(sleet_io kafka redis http notify)
-target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 CURL::libcurl ${CIVETWEB_LIBRARY})
+sleet_library(sleet_io kafka redis http notify delivery service)
+target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 OpenSSL::Crypto ${CIVETWEB_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sleet ${cli_sources})

@@ -4,6 +4,7 @@
 #define SLEET_COLLECTOR_H
 
 #include <sleet/option.h>
+#include <sleet/record.h>
 
 typedef struct sleet_collector sleet_collector;
 
@@ -20,6 +21,12 @@ bool sleet_emit(sleet_collector *out, const sleet_value *values, size_t count, s
 bool sleet_emit_to(sleet_collector *out, size_t stream, const sleet_value *values, size_t count,
                    sleet_error *err);
 
+/* For a stream with a direct grouping, whose receiver takes `task` modulo its parallelism. `stream` is a
+ * position in the type's `streams`, or SLEET_DEFAULT_STREAM. Other groupings ignore the task. */
+#define SLEET_DEFAULT_STREAM SIZE_MAX
+bool sleet_emit_direct(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
+                       size_t count, sleet_error *err);
+
 /* Publishes a record with the next checkpoint; `urgent` starts that checkpoint at once. Fails the tuple as
  * `too_large` if the broker would not take the record. */
 bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, sleet_str value, bool urgent,
@@ -33,5 +40,18 @@ int32_t sleet_origin(const sleet_collector *out);
 
 /* True when there can only ever be one origin, as with a file. */
 bool sleet_single_origin(const sleet_collector *out);
+
+/* True when the input is a file of past records, so that the clock says nothing about their sources. */
+bool sleet_is_replay(const sleet_collector *out);
+
+/* True while a rebuild repeats work whose outputs were published before. */
+bool sleet_is_rebuilt(const sleet_collector *out);
+
+/* The record that the current tuple came from. NULL behind a grouping by key, and for a timer or a tick. */
+const sleet_record *sleet_record_of(const sleet_collector *out);
+
+/* Which task has the current tuple, from 0: one of the bolt's `parallelism` under the all and direct
+ * groupings, one of a key's two under partial key, else 0. */
+uint32_t sleet_task(const sleet_collector *out);
 
 #endif

@@ -3,6 +3,7 @@
 #define SLEET_COMPONENT_H
 
 #include <sleet/collector.h>
+#include <sleet/setup.h>
 
 /* Every callback may be NULL. */
 typedef struct sleet_component_type {
@@ -25,6 +26,18 @@ typedef struct sleet_component_type {
      * configuration, which must then stay unchanged. */
     void *(*open)(const void *config);
     void (*close)(void *self);
+
+    /* Runs after `configure`, for a component that depends on its place in the topology, such as one whose
+     * outputs follow from its options. */
+    bool (*declare)(void *config, sleet_setup *setup, sleet_error *err);
+
+    /* Runs before a replica joins its group, to reach an outside service. After SLEET_ERR_RETRY it runs
+     * again. `sleet check` and `sleet replay` never call it. */
+    bool (*start)(void *config, sleet_error *err);
+
+    /* Runs about once a second, while no other callback does, and may change the configuration. Returns
+     * whether it did; a bolt's `on_refresh` then follows. */
+    bool (*reload)(void *config);
 } sleet_component_type;
 
 #endif

@@ -44,6 +44,9 @@ bool sleet_config_expect(const sleet_config *node, sleet_config_kind kind, sleet
 bool sleet_config_f64(const sleet_config *node, double *value, sleet_error *err);
 bool sleet_config_duration(const sleet_config *node, int64_t *ms, sleet_error *err);
 
+/* The position of a node's text among `names`, which end with NULL. The error suggests the nearest. */
+bool sleet_choose(const sleet_config *node, const char *const *names, size_t *position, sleet_error *err);
+
 /* Fills `target` from a map. A key that is neither an option nor in `other_keys` (NULL-terminated, or NULL)
  * is an error. Field and topic options need a topology and are not allowed here. A NULL map is an empty one.
  * An option that is unset and has no default leaves its place as it was. */

@@ -6,11 +6,6 @@
 
 #define SLEET_HEADERS_MAX 8
 
-typedef struct sleet_header {
-    sleet_str name;
-    sleet_str value;
-} sleet_header;
-
 /* A record on its way to a topic. Borrowed until the callback returns. */
 typedef struct sleet_output {
     const char *topic;
@@ -24,16 +19,39 @@ typedef struct sleet_output {
 typedef struct sleet_local sleet_local;
 typedef void sleet_output_fn(void *context, const sleet_output *output);
 
-/* `source` names the input in rejects. It and the topology must outlive the result. Outputs reach
- * `on_output` on the calling thread, before the call that caused them returns. */
+/* Where the maps of shared.h live. Both functions may be called from any worker. */
+typedef struct sleet_shared_maps {
+    /* Appends the value, if there is one. */
+    bool (*get)(void *context, sleet_str map, sleet_str key, sleet_buf *value, bool *found, sleet_error *err);
+    bool (*put)(void *context, sleet_str map, sleet_str key, sleet_str value, sleet_error *err);
+    void *context;
+} sleet_shared_maps;
+
+typedef struct sleet_local_options {
+    const char *source; /* Names the input in rejects. */
+    bool live;          /* Records arrive as they happen. Otherwise see sleet_is_replay. */
+    sleet_output_fn *on_output;
+    void *context;
+    const sleet_shared_maps *shared; /* NULL keeps them in memory. */
+} sleet_local_options;
+
+/* The topology, and what the options point to, must outlive the result. Outputs reach `on_output` on the
+ * calling thread, before the call that caused them returns. */
+sleet_local *sleet_local_open(const sleet_topology *topology, const sleet_local_options *options);
+
+/* The same for a file. */
 sleet_local *sleet_local_new(const sleet_topology *topology, const char *source, sleet_output_fn *on_output,
                              void *context);
 void sleet_local_free(sleet_local *local);
 
+/* Records go to the file's first spout until another is chosen. The error suggests the nearest id. */
+bool sleet_local_choose_spout(sleet_local *local, const char *id, sleet_error *err);
+
+/* Fails with SLEET_ERR_RETRY at a record that a component's `admit` holds; those before it are done. */
 bool sleet_local_feed(sleet_local *local, const sleet_record *records, size_t count, int64_t now_ms,
                       sleet_error *err);
 
-/* Says that the input is caught up at `now_ms`: due timers fire. */
+/* Says that the input is caught up at `now_ms`: due timers and ticks fire. */
 bool sleet_local_advance(sleet_local *local, int64_t now_ms, sleet_error *err);
 
 /* Advances, then flushes every bolt. */

@@ -26,6 +26,7 @@ typedef enum sleet_option_type {
     SLEET_OPTION_PAIRS,      /* sleet_pairs, from a mapping of texts */
     SLEET_OPTION_FIELD,      /* sleet_field_ref, from the name of an input field */
     SLEET_OPTION_TOPIC,      /* sleet_topic_ref, from the name of an output topic */
+    SLEET_OPTION_NODE,       /* const sleet_config *, NULL when unset: any YAML, for the component to read */
 } sleet_option_type;
 
 /* Lists of options end with {0}. An option given as empty text is unset. Strings and pairs live as long as

@@ -20,7 +20,8 @@ static inline int64_t sleet_later(int64_t a_ms, int64_t b_ms)
     return a_ms > b_ms ? a_ms : b_ms;
 }
 
-/* The value of the grouping field: a string's bytes, or an integer's digits. */
+/* The value of the grouping field: a string's bytes, or an integer's digits. Under the all, global and direct
+ * groupings it is the task's digits. */
 sleet_str sleet_key(const sleet_collector *out);
 
 /* At least `state_size` bytes, 8-aligned, all zero for a new key. They are stored as they are, so keep no
@@ -30,6 +31,9 @@ void *sleet_state(sleet_collector *out, size_t *size);
 /* Keeps the contents and zero-fills growth. Earlier pointers to the state or the key become invalid. `size`
  * is between `state_size` and SLEET_STATE_BYTES_MAX. */
 void *sleet_state_resize(sleet_collector *out, size_t size);
+
+/* Deletes the key's state and timer when the callback returns. Its archive values stay. */
+void sleet_state_forget(sleet_collector *out);
 
 /* Replaces the key's one timer; SLEET_NEVER clears it. It fires once the clock has passed `at_ms` and every
  * record that the input held at that time has been processed, in all partitions. */

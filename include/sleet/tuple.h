@@ -26,6 +26,9 @@ typedef struct sleet_field {
 typedef struct sleet_stream {
     const char *name;
     const sleet_field *fields;
+    /* It only gets tuples of records that put none on the type's other streams. A grouping of it can then be
+     * added to a topology that has stored state. */
+    bool alternative;
 } sleet_stream;
 
 typedef struct sleet_value {
@@ -43,6 +46,8 @@ typedef struct sleet_tuple {
     const sleet_field *fields;
     const sleet_value *values;
     size_t count;
+    const char *source; /* The id of the component that emitted it. */
+    const char *stream;
 } sleet_tuple;
 
 /* The position of an input field, bound by a SLEET_OPTION_FIELD option. */

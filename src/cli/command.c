@@ -25,7 +25,8 @@ static bool take_operands(const cli_command *command, int count, char **words, c
     int at = 0;
     for (; at < CLI_OPERANDS_MAX && command->operands[at]; at++) {
         if (at == count)
-            return sleet_fail(err, SLEET_ERR_CONFIG, "%s is missing", command->operands[at]);
+            return command->operands[at][0] == '[' ||
+                   sleet_fail(err, SLEET_ERR_CONFIG, "%s is missing", command->operands[at]);
         arguments->operands[at] = words[at];
     }
     return at == count || sleet_fail(err, SLEET_ERR_CONFIG, "unexpected argument \"%s\"", words[at]);

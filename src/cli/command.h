@@ -4,8 +4,8 @@
 
 #include "topology/topology.h"
 
-#define CLI_FLAGS_MAX 8
-#define CLI_OPERANDS_MAX 2
+#define CLI_FLAGS_MAX 20
+#define CLI_OPERANDS_MAX 3
 
 typedef struct cli_flag {
     const char *name;
@@ -28,7 +28,7 @@ typedef struct cli_arguments {
 
 struct cli_command {
     const char *name;
-    const char *operands[CLI_OPERANDS_MAX];
+    const char *operands[CLI_OPERANDS_MAX]; /* One in [brackets] may be left out, and is then NULL. */
     const char *summary;
     const char *details;
     cli_flag flags[CLI_FLAGS_MAX];
@@ -44,6 +44,19 @@ extern const cli_command cli_reset;
 extern const cli_command cli_run;
 extern const cli_command cli_simulate;
 extern const cli_command cli_status;
+extern const cli_command cli_ack __attribute__((weak));
+extern const cli_command cli_activate __attribute__((weak));
+extern const cli_command cli_components __attribute__((weak));
+extern const cli_command cli_deactivate __attribute__((weak));
+extern const cli_command cli_graph __attribute__((weak));
+extern const cli_command cli_import __attribute__((weak));
+extern const cli_command cli_incidents __attribute__((weak));
+extern const cli_command cli_list __attribute__((weak));
+extern const cli_command cli_notify_test __attribute__((weak));
+extern const cli_command cli_silence __attribute__((weak));
+extern const cli_command cli_silences __attribute__((weak));
+extern const cli_command cli_tail __attribute__((weak));
+extern const cli_command cli_unsilence __attribute__((weak));
 
 /* Sets `*help` in place of checking operands when --help is given. Free `overrides` whatever the outcome. */
 bool cli_parse(const cli_command *command, int argc, char **argv, cli_arguments *arguments, bool *help,

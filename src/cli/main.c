@@ -15,15 +15,19 @@ enum {
     EXIT_USAGE = 2
 };
 
-static const cli_command *const commands[] = {&cli_demo,  &cli_init,     &cli_run,    &cli_replay,
-                                              &cli_check, &cli_simulate, &cli_status, &cli_reset};
+static const cli_command *const commands[] = {
+    &cli_demo,     &cli_check,     &cli_components, &cli_graph,      &cli_init,  &cli_run,
+    &cli_list,     &cli_status,    &cli_activate,   &cli_deactivate, &cli_reset, &cli_replay,
+    &cli_import,   &cli_simulate,  &cli_tail,       &cli_incidents,  &cli_ack,   &cli_silence,
+    &cli_silences, &cli_unsilence, &cli_notify_test};
 
 static void print_overview(FILE *to)
 {
     fprintf(to, "Usage: sleet COMMAND [ARGUMENTS]\n\n"
                 "An exact stream processor for cold-chain monitoring, on Kafka and Redis.\n\nCommands:\n");
     for (size_t i = 0; i < SLEET_COUNT(commands); i++)
-        fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        if (commands[i])
+            fprintf(to, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fprintf(to, "\n`sleet COMMAND --help` says more, and `sleet --version` gives the version.\n"
                 "Exit status: 0 done, 1 failed, 2 wrong usage or configuration.\n");
 }
@@ -53,7 +57,7 @@ static bool run_command(const cli_command *command, int argc, char **argv, sleet
     } else if (help) {
         cli_print_help(command);
     } else {
-        if (command->operands[0]) {
+        if (arguments.operands[0] && strstr(command->operands[0], "TOPOLOGY")) {
             topology = sleet_topology_load(arguments.operands[0], &sleet_builtin_registry,
                                            arguments.overrides, arguments.override_count, err);
             ok = topology && check_services(topology, err);
@@ -81,7 +85,7 @@ int main(int argc, char **argv)
     }
 
     size_t at = 0;
-    while (at < SLEET_COUNT(commands) && strcmp(commands[at]->name, argv[1]) != 0)
+    while (at < SLEET_COUNT(commands) && (!commands[at] || strcmp(commands[at]->name, argv[1]) != 0))
         at++;
     if (at == SLEET_COUNT(commands)) {
         fprintf(stderr, "sleet: unknown command \"%s\"; see `sleet --help`\n", argv[1]);

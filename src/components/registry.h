@@ -6,6 +6,9 @@
 
 extern const sleet_spout_type sleet_kafka_spout;
 extern const sleet_bolt_type sleet_kafka_sink_bolt;
+extern const sleet_bolt_type sleet_window_bolt;
+extern const sleet_bolt_type sleet_shell_bolt;
+extern const sleet_bolt_type sleet_http_sink_bolt;
 
 extern const sleet_registry sleet_builtin_registry;
 

@@ -68,7 +68,7 @@ static bool add_key(sleet_collector *bolt, const flow *flow, sleet_error *err)
 static bool execute_keyed(worker *self, flow *flow, const route *route, const sleet_value *values,
                           sleet_error *err)
 {
-    const sleet_tuple tuple = {route->fields, values, route->field_count};
+    const sleet_tuple tuple = {.fields = route->fields, .values = values, .count = route->field_count};
     sleet_table *tables = flow->shard->lanes[self->index].tables;
 
     for (size_t i = 0; i < route->bolts.count; i++) {
@@ -176,7 +176,7 @@ static bool emit(sleet_collector *out, size_t stream, const sleet_value *values,
                           out->node->id);
 
     sleet_count(&out->emitted, 1);
-    const sleet_tuple tuple = {outlet->fields, values, count};
+    const sleet_tuple tuple = {.fields = outlet->fields, .values = values, .count = count};
     for (size_t i = 0; i < outlet->shuffled.count; i++)
         if (!execute(&out->worker->collectors[outlet->shuffled.items[i]], out->flow, &tuple, err))
             return false;

@@ -7,12 +7,6 @@
 
 #define SLEET_NODES_MAX 256
 #define SLEET_WORKERS_MAX 64
-#define SLEET_GROUPING_FIELDS_MAX 8
-
-typedef enum sleet_grouping {
-    SLEET_GROUPING_SHUFFLE,
-    SLEET_GROUPING_FIELDS,
-} sleet_grouping;
 
 typedef struct sleet_edge {
     size_t from;   /* A position in `nodes`, below that of the bolt it feeds. */

@@ -204,7 +204,8 @@ size_t sleet_reader_fetch(sleet_reader *reader, sleet_fetched *fetched, size_t m
         const staged *next = (const staged *)reader->records.data + reader->records_used++;
         sleet_str key = take_bytes(reader, next->key_len);
         sleet_str value = take_bytes(reader, next->value_len);
-        fetched[count] = (sleet_fetched){next->kind, next->feed, {key, value, next->offset, next->partition}};
+        fetched[count] =
+            (sleet_fetched){next->kind, next->feed, {key, value, next->offset, next->partition, 0, NULL}};
     }
     return count;
 }

@@ -20,9 +20,6 @@ bool sleet_choices_offer(sleet_choices *choices, const char *name);
 bool sleet_choices_fail(const sleet_choices *choices, const sleet_config *node, const char *what,
                         sleet_error *err);
 
-/* The position of a node's text among `names`, which end with NULL. */
-bool sleet_choose(const sleet_config *node, const char *const *names, size_t *position, sleet_error *err);
-
 /* The position of the field that a node's text names. `fields` may be NULL. */
 bool sleet_choose_field(const sleet_config *node, const sleet_field *fields, sleet_field_ref *position,
                         sleet_error *err);

@@ -80,7 +80,8 @@ static bool read_field(const sleet_config *node, sleet_type wanted, const sleet_
 static bool read_option(const sleet_config *node, const sleet_option *option, const sleet_option_scope *scope,
                         void *place, sleet_error *err)
 {
-    if (!sleet_config_expect(node, option->type == SLEET_OPTION_PAIRS ? SLEET_CONFIG_MAP : SLEET_CONFIG_TEXT,
+    if (option->type != SLEET_OPTION_NODE &&
+        !sleet_config_expect(node, option->type == SLEET_OPTION_PAIRS ? SLEET_CONFIG_MAP : SLEET_CONFIG_TEXT,
                              err))
         return false;
     switch (option->type) {
@@ -97,6 +98,9 @@ static bool read_option(const sleet_config *node, const sleet_option *option, co
         return sleet_config_duration(node, place, err);
     case SLEET_OPTION_PAIRS:
         return read_pairs(node, place, err);
+    case SLEET_OPTION_NODE:
+        *(const sleet_config **)place = node;
+        return true;
     case SLEET_OPTION_FIELD:
         if (scope && scope->input)
             return read_field(node, option->field_type, scope->input, place, err);
@@ -140,7 +144,7 @@ bool sleet_options_apply(const sleet_config *map, const sleet_option *options, c
         sleet_config fallback = {
             .file = map->file, .line = map->line, .name = option->name, .text = option->default_text};
         const sleet_config *node = sleet_config_get(map, option->name);
-        if (!node && option->default_text && option->default_text[0])
+        if (!node && option->default_text && option->default_text[0] && option->type != SLEET_OPTION_NODE)
             node = &fallback;
         if (!node && option->required)
             return fail_missing(map, option->name, err);
