@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "temperature/bolts.h"
-#include "temperature/rules.h"
+#include "temperature/fault.h"
+#include "temperature/rulebook.h"
 #include "temperature/unit.h"
+#include "temperature/validity.h"
 
 #define FUTURE_MS_MAX (10 * MINUTE_MS)
 #define EXCERPT_BYTES_MAX 64
@@ -17,12 +19,11 @@ enum {
 
 struct reading_config {
     sleet_field_ref input;
-    const char *rules_path;
+    struct rulebook book;
     const char *zone_name;
     sleet_pairs source_options;
     sleet_pairs default_options;
 
-    struct rules rules;
     struct zone zone;
     const char *sources[RECORD_FIELD_COUNT];
     sleet_json_value defaults[RECORD_FIELD_COUNT];
@@ -31,6 +32,7 @@ struct reading_config {
 struct decoder {
     const struct reading_config *config;
     sleet_json_reader *json;
+    struct validity validity;
     sleet_json_value values[RECORD_FIELD_COUNT];
     sleet_buf digits[RECORD_FIELD_COUNT]; /* For texts that came as numbers. */
 };
@@ -41,7 +43,7 @@ static const sleet_option options[] = {
      .default_text = "value",
      .offset = offsetof(struct reading_config, input),
      .help = "Input field that holds the JSON."},
-    RULES_OPTION(struct reading_config, rules_path),
+    RULEBOOK_OPTION(struct reading_config, book),
     {.name = "timezone",
      .type = SLEET_OPTION_STRING,
      .default_text = "UTC",
@@ -192,33 +194,61 @@ static bool read_fields(struct decoder *decoder, int64_t now_ms, struct reading 
            read_text(decoder, READING_SENSOR_TYPE, READING_SENSOR_TYPE_BYTES_MAX, &reading->sensor_type, err);
 }
 
+/* Fills in the defaults. Returns the first field that is still missing, or RECORD_FIELD_COUNT. */
+static inline size_t apply_defaults(struct decoder *decoder)
+{
+    size_t missing = RECORD_FIELD_COUNT;
+    for (size_t field = RECORD_FIELD_COUNT; field-- > 0;) {
+        if (!is_missing(&decoder->values[field]))
+            continue;
+        if (decoder->config->defaults[field].kind == SLEET_JSON_ABSENT)
+            missing = field;
+        else
+            decoder->values[field] = decoder->config->defaults[field];
+    }
+    return missing;
+}
+
+static bool validate(struct decoder *decoder, int64_t now_ms, struct reading *reading, sleet_error *err)
+{
+    size_t missing = apply_defaults(decoder);
+    if (missing < RECORD_FIELD_COUNT)
+        return reject_missing(decoder, missing, err);
+    if (!read_fields(decoder, now_ms, reading, err) ||
+        !sleet_validity_check(&decoder->validity, &decoder->config->book.rules, reading, err))
+        return false;
+    return reading->at_ms - FUTURE_MS_MAX <= now_ms ||
+           sleet_reject(err, "future_timestamp",
+                        "timestamp %" PRId64 " is more than 10 minutes ahead of the clock", reading->at_ms);
+}
+
+/* Passes on what can be read of a rejected reading, if that includes its device. Returns false. */
+static bool report_fault(struct decoder *decoder, sleet_collector *out, sleet_error *err)
+{
+    struct reading known = {0};
+    sleet_error ignored;
+    if (is_missing(&decoder->values[READING_DEVICE]) ||
+        !read_text(decoder, READING_DEVICE, READING_DEVICE_BYTES_MAX, &known.device, &ignored))
+        return false;
+    if (!read_celsius(decoder, &known.celsius, &ignored))
+        known.celsius = NAN;
+    if (!read_timestamp(decoder, sleet_now_ms(out), &known.at_ms, &ignored))
+        known.at_ms = FAULT_NO_TIME;
+    if (!read_text(decoder, READING_LOCATION, READING_LOCATION_BYTES_MAX, &known.location, &ignored))
+        known.location.len = 0;
+    if (!read_text(decoder, READING_SENSOR_TYPE, READING_SENSOR_TYPE_BYTES_MAX, &known.sensor_type, &ignored))
+        known.sensor_type.len = 0;
+    return sleet_fault_report(&known, out, err);
+}
+
 static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sleet_error *err)
 {
     struct decoder *decoder = self;
-    const struct reading_config *config = decoder->config;
-    if (!sleet_json_read(decoder->json, sleet_tuple_str(in, config->input), decoder->values, err))
+    if (!sleet_json_read(decoder->json, sleet_tuple_str(in, decoder->config->input), decoder->values, err))
         return false;
-    for (size_t field = 0; field < RECORD_FIELD_COUNT; field++) {
-        if (!is_missing(&decoder->values[field]))
-            continue;
-        if (config->defaults[field].kind == SLEET_JSON_ABSENT)
-            return reject_missing(decoder, field, err);
-        decoder->values[field] = config->defaults[field];
-    }
-
-    int64_t now_ms = sleet_now_ms(out);
     struct reading reading = {0};
-    if (!read_fields(decoder, now_ms, &reading, err))
-        return false;
-    const struct limits *limits = rules_limits(&config->rules, &reading);
-    if (reading.celsius < limits->valid_min || reading.celsius > limits->valid_max)
-        return sleet_reject(err, "out_of_range",
-                            "temperature %.15g°C is outside the valid range, %.15g to %.15g", reading.celsius,
-                            limits->valid_min, limits->valid_max);
-    if (reading.at_ms - FUTURE_MS_MAX > now_ms)
-        return sleet_reject(err, "future_timestamp",
-                            "timestamp %" PRId64 " is more than 10 minutes ahead of the clock",
-                            reading.at_ms);
+    if (!validate(decoder, sleet_now_ms(out), &reading, err))
+        return report_fault(decoder, out, err);
 
     sleet_value row[] = {
         [READING_DEVICE] = sleet_string(reading.device),
@@ -283,13 +313,18 @@ static bool configure(void *memory, const sleet_field *input, sleet_error *err)
         config->sources[field] = field_name(field);
     return place_pairs("fields", config->source_options, config->sources, err) &&
            sleet_zone_load(&config->zone, config->zone_name, err) && configure_defaults(config, err) &&
-           sleet_rules_load(&config->rules, config->rules_path, err);
+           sleet_rulebook_open(&config->book, err);
+}
+
+static bool reload(void *config)
+{
+    return sleet_rulebook_reload(&((struct reading_config *)config)->book, "valid ranges");
 }
 
 static void release(void *memory)
 {
     struct reading_config *config = memory;
-    sleet_rules_release(&config->rules);
+    sleet_rulebook_release(&config->book);
     sleet_zone_release(&config->zone);
 }
 
@@ -305,6 +340,7 @@ static void close_decoder(void *self)
 {
     struct decoder *decoder = self;
     sleet_json_reader_free(decoder->json);
+    sleet_validity_release(&decoder->validity);
     for (size_t field = 0; field < RECORD_FIELD_COUNT; field++)
         sleet_buf_free(&decoder->digits[field]);
     free(decoder);
@@ -316,12 +352,14 @@ const sleet_bolt_type sleet_temperature_reading_bolt = {
             .name = "temperature_reading",
             .help = "Decodes and validates temperature readings.",
             .outputs = sleet_reading_fields,
+            .streams = sleet_fault_streams,
             .config_size = sizeof(struct reading_config),
             .options = options,
             .configure = configure,
             .release = release,
             .open = open_decoder,
             .close = close_decoder,
+            .reload = reload,
         },
     .execute = execute,
 };

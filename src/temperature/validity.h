@@ -1,0 +1,18 @@
+/* Checks readings against their rule's valid range, where no keyed state can remember the rule. */
+#ifndef SLEET_TEMPERATURE_VALIDITY_H
+#define SLEET_TEMPERATURE_VALIDITY_H
+
+#include "temperature/rules.h"
+
+/* One worker's memory of which rules matched. Starts zeroed. */
+struct validity {
+    struct remembered_match *matches;
+};
+
+void sleet_validity_release(struct validity *validity);
+
+/* Rejects a temperature outside the range as `out_of_range`. */
+bool sleet_validity_check(struct validity *validity, const struct rules *rules, const struct reading *reading,
+                          sleet_error *err);
+
+#endif
