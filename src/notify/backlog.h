@@ -29,13 +29,14 @@ typedef struct sleet_message {
     bool in_flight;
 } sleet_message;
 
-/* Starts zeroed but for `seed`, which spreads the retries. */
+/* Starts zeroed but for `seed`, which spreads the retries, and `rate`. */
 typedef struct sleet_backlog {
     sleet_message *first;
     size_t count;
     int64_t held_until_ms;
     unsigned holds;
     unsigned seed;
+    double rate; /* The most messages to take in a second, or 0. */
 } sleet_backlog;
 
 /* Copies `message` and takes its body. The caller stops adding alerts at SLEET_BACKLOG_MESSAGES. */

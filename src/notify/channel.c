@@ -45,6 +45,8 @@ struct sleet_channel {
 static void queue_messages(sleet_channel *channel, const sleet_alert *alert, const rd_kafka_message_t *record)
 {
     const sleet_channel_settings *settings = channel->settings;
+    sleet_buf texts = {0};
+    const sleet_notice notice = sleet_notice_of(alert, &texts);
     for (size_t i = 0; i < settings->recipient_count; i++) {
         sleet_str recipient = sleet_str_of(settings->recipients[i]);
         const sleet_str identity[] = {sleet_str_of(settings->id), recipient, alert->id, alert->status,
@@ -57,9 +59,10 @@ static void queue_messages(sleet_channel *channel, const sleet_alert *alert, con
             .offset = record->offset,
             .recipient = recipient.data,
         };
-        settings->service->compose(settings, alert, message.recipient, &message.body);
+        settings->service->compose(settings, &notice, message.recipient, &message.body);
         sleet_backlog_add(&channel->backlog, &message, sleet_steady_ms());
     }
+    sleet_buf_free(&texts);
 }
 
 static bool is_rebuilt(const rd_kafka_message_t *record)
@@ -229,6 +232,7 @@ sleet_channel *sleet_channel_new(const sleet_topology *topology, const char *top
     channel->wake_fd = -1;
     channel->reader = sleet_alert_reader_new();
     channel->backlog.seed = (unsigned)sleet_random();
+    channel->backlog.rate = settings->service->rate;
     return channel;
 }
 

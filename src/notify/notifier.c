@@ -147,10 +147,12 @@ bool sleet_notify_preview(sleet_str alert_json, sleet_buf *lines, sleet_error *e
     sleet_json_reader *reader = sleet_alert_reader_new();
     sleet_alert alert;
     bool readable = sleet_alert_read(reader, alert_json, &alert, err);
-    for (size_t i = 0; readable && sleet_services[i]; i++) {
-        sleet_buf_printf(lines, "%s: ", sleet_services[i]->medium);
-        sleet_services[i]->summarise(&alert, lines);
-        sleet_buf_append_text(lines, "\n");
+    if (readable) {
+        sleet_buf texts = {0};
+        const sleet_notice notice = sleet_notice_of(&alert, &texts);
+        sleet_buf_printf(lines, "email: %.*s\nSMS: %.*s\n", (int)notice.subject.len, notice.subject.data,
+                         (int)notice.line.len, notice.line.data);
+        sleet_buf_free(&texts);
     }
     sleet_json_reader_free(reader);
     return readable;

@@ -25,7 +25,7 @@ static bool is_address(const char *text)
     return at && at != text && at[1] && !strchr(at + 1, '@') && !strpbrk(text, " \t\r\n,;<>");
 }
 
-static bool check(const void *settings, const sleet_config *entry, sleet_error *err)
+static bool check(void *settings, const sleet_config *entry, sleet_error *err)
 {
     const struct sendgrid *self = settings;
     return is_address(self->from) ||
@@ -40,12 +40,7 @@ static void prepare(const void *settings, sleet_buf *url, CURL *handle)
     curl_easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, self->channel.secret);
 }
 
-static void summarise(const sleet_alert *alert, sleet_buf *line)
-{
-    sleet_alert_headline(alert, "°C", line);
-}
-
-static void compose(const void *settings, const sleet_alert *alert, const char *recipient, sleet_buf *body)
+static void compose(const void *settings, const sleet_notice *notice, const char *recipient, sleet_buf *body)
 {
     const struct sendgrid *self = settings;
     sleet_buf text = {0};
@@ -54,12 +49,12 @@ static void compose(const void *settings, const sleet_alert *alert, const char *
     sleet_buf_append_text(body, "}]}],\"from\":{\"email\":");
     sleet_json_write_string(body, sleet_str_of(self->from));
 
-    summarise(alert, &text);
+    sleet_buf_append(&text, notice->subject.data, notice->subject.len);
     sleet_buf_append_text(body, "},\"subject\":");
     sleet_json_write_string(body, sleet_buf_str(&text));
 
     sleet_buf_append_text(&text, "\n\n");
-    sleet_alert_details(alert, &text);
+    sleet_buf_append(&text, notice->text.data, notice->text.len);
     sleet_buf_append_text(body, ",\"content\":[{\"type\":\"text/plain\",\"value\":");
     sleet_json_write_string(body, sleet_buf_str(&text));
     sleet_buf_append_text(body, "}]}");
@@ -95,7 +90,6 @@ const sleet_service sleet_sendgrid_service = {
     .is_recipient = is_address,
     .recipient_form = address_form,
     .prepare = prepare,
-    .summarise = summarise,
     .compose = compose,
     .explain = explain,
 };

@@ -16,20 +16,28 @@ static const sleet_option common_options[] = {
      .type = SLEET_OPTION_STRING,
      .offset = offsetof(sleet_channel_settings, id),
      .help = "Names the channel in its consumer group, in logs and in metrics."},
-    {.name = "to",
-     .type = SLEET_OPTION_STRING,
-     .required = true,
-     .offset = offsetof(sleet_channel_settings, to),
-     .help = "Recipients, separated by commas."},
-    {.name = "base_url",
-     .type = SLEET_OPTION_STRING,
-     .offset = offsetof(sleet_channel_settings, base_url),
-     .help = "Where the service is, if not at its public address."},
     {.name = "timeout",
      .type = SLEET_OPTION_DURATION,
      .default_text = "10s",
      .offset = offsetof(sleet_channel_settings, timeout_ms),
      .help = "How long one request may take."},
+    {0},
+};
+
+static const sleet_option to_option[] = {
+    {.name = "to",
+     .type = SLEET_OPTION_STRING,
+     .required = true,
+     .offset = offsetof(sleet_channel_settings, to),
+     .help = "Recipients, separated by commas."},
+    {0},
+};
+
+static const sleet_option base_url_option[] = {
+    {.name = "base_url",
+     .type = SLEET_OPTION_STRING,
+     .offset = offsetof(sleet_channel_settings, base_url),
+     .help = "Where the service is, if not at its public address."},
     {0},
 };
 
@@ -69,6 +77,10 @@ static bool apply_options(sleet_channel_settings *settings, const sleet_config *
     bool on = sleet_config_get(entry, service->secret_option) != NULL;
     sleet_buf table = {0};
     add_options(&table, common_options, on);
+    if (service->is_recipient)
+        add_options(&table, to_option, on);
+    if (service->default_base_url)
+        add_options(&table, base_url_option, on);
     add_options(&table, service->options, on);
     sleet_buf_append(&table, secret_and_end, sizeof secret_and_end);
     bool applied = sleet_config_apply(entry, (const void *)table.data, other_keys, settings, err);
@@ -114,6 +126,10 @@ static bool split_recipients(sleet_channel_settings *settings, const sleet_confi
 {
     static const char separators[] = ", \t\r\n";
     settings->recipients = sleet_alloc(RECIPIENTS_MAX, sizeof(char *));
+    if (!settings->service->is_recipient) {
+        settings->recipients[settings->recipient_count++] = sleet_alloc(1, 1);
+        return true;
+    }
     for (const char *at = settings->to + strspn(settings->to, separators); *at;
          at += strspn(at, separators)) {
         if (settings->recipient_count == RECIPIENTS_MAX)
@@ -142,7 +158,8 @@ static bool fill(sleet_channel_settings *settings, const sleet_config *entry, sl
         return true;
     if (!settings->base_url)
         settings->base_url = settings->service->default_base_url;
-    return check_secret(settings, entry, err) && check_base_url(settings->base_url, entry, err) &&
+    return (settings->service->secret_is_path || check_secret(settings, entry, err)) &&
+           (!settings->base_url || check_base_url(settings->base_url, entry, err)) &&
            split_recipients(settings, sleet_config_get(entry, "to"), err) &&
            settings->service->check(settings, entry, err);
 }
@@ -164,6 +181,8 @@ void sleet_channel_settings_free(sleet_channel_settings *settings)
 {
     if (!settings)
         return;
+    if (settings->service->release)
+        settings->service->release(settings);
     for (size_t i = 0; i < settings->recipient_count; i++)
         free(settings->recipients[i]);
     free((void *)settings->recipients);

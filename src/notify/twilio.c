@@ -35,7 +35,7 @@ static bool is_number(const char *text)
     return text[0] == '+' && isdigit((unsigned char)text[1]) && !text[1 + strspn(text + 1, "0123456789 -()")];
 }
 
-static bool check(const void *settings, const sleet_config *entry, sleet_error *err)
+static bool check(void *settings, const sleet_config *entry, sleet_error *err)
 {
     const struct twilio *self = settings;
     /* It becomes part of the URL. */
@@ -55,15 +55,6 @@ static void prepare(const void *settings, sleet_buf *url, CURL *handle)
     curl_easy_setopt(handle, CURLOPT_PASSWORD, self->channel.secret);
 }
 
-static void summarise(const sleet_alert *alert, sleet_buf *line)
-{
-    /* A degree sign is outside the GSM alphabet, and would shrink a billed segment from 160 characters to 70.
-     */
-    sleet_alert_headline(alert, " C", line);
-    sleet_buf_append_text(line, ", ");
-    sleet_alert_time(alert, line);
-}
-
 static void append_field(sleet_buf *body, const char *start, const char *value)
 {
     char *escaped = curl_easy_escape(NULL, value, 0);
@@ -73,12 +64,12 @@ static void append_field(sleet_buf *body, const char *start, const char *value)
     curl_free(escaped);
 }
 
-static void compose(const void *settings, const sleet_alert *alert, const char *recipient, sleet_buf *body)
+static void compose(const void *settings, const sleet_notice *notice, const char *recipient, sleet_buf *body)
 {
     const struct twilio *self = settings;
     bool from_service = strlen(self->from) == 34 && strncmp(self->from, "MG", 2) == 0;
     sleet_buf text = {0};
-    summarise(alert, &text);
+    sleet_append_line(&text, notice->line, 1597);
     append_field(body, "To=", recipient);
     append_field(body, from_service ? "&MessagingServiceSid=" : "&From=", self->from);
     append_field(body, "&Body=", sleet_buf_text(&text));
@@ -116,7 +107,6 @@ const sleet_service sleet_twilio_service = {
     .is_recipient = is_number,
     .recipient_form = "a phone number with its country code, such as +15555550100",
     .prepare = prepare,
-    .summarise = summarise,
     .compose = compose,
     .explain = explain,
 };

@@ -40,14 +40,16 @@ static void long_texts_are_cut_between_characters_and_spare_the_numbers(void **s
     static const char *const characters[] = {"a", "é", "€", "🧊", "\n"};
     for (uint64_t round = 1; round <= 200; round++) {
         uint64_t seed = round;
-        sleet_buf text = {0}, line = {0};
+        sleet_buf text = {0}, line = {0}, texts = {0};
         while (text.len < 2000)
             sleet_buf_append_text(&text, characters[random_below(&seed, SLEET_COUNT(characters))]);
         sleet_str huge = sleet_buf_str(&text);
         const sleet_alert alert = {
             huge, sleet_str_of("RESOLVED"), huge, huge, huge, huge, huge, -DBL_MAX, -DBL_MIN, 0, true,
         };
-        sleet_twilio_service.summarise(&alert, &line);
+        sleet_str sms = sleet_notice_of(&alert, &texts).line;
+        sleet_buf_append(&line, sms.data, sms.len);
+        sleet_buf_free(&texts);
         assert_in_range(line.len, 600, SLEET_HEADLINE_BYTES_MAX);
         assert_true(sleet_is_utf8(sleet_buf_str(&line)));
         assert_null(strchr(sleet_buf_text(&line), '\n'));
