@@ -25,12 +25,14 @@ find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 # By name, as upstream's avro-c.pc is broken before 1.11.4.
 find_library(AVRO_LIBRARY avro REQUIRED)
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
 pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 # Programs link this first. librdkafka allocates per message, and mimalloc nearly halves that cost.
@@ -62,7 +64,8 @@ endfunction()
 
 # Everything that needs no server.
 sleet_library(sleet_core base codec engine runtime topology components temperature window avro files shell)
-target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH CURL::libcurl ${AVRO_LIBRARY} ${CSV_LIBRARY} Threads::Threads m)
+target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH CURL::libcurl
+  PkgConfig::JANSSON ${AVRO_LIBRARY} ${CSV_LIBRARY} ${UNISTRING_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 sleet_library(sleet_io kafka redis http notify delivery service)
 target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 OpenSSL::Crypto ${CIVETWEB_LIBRARY})
