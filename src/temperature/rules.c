@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "temperature/pattern.h"
+#include "base/pattern.h"
 
 #define USUAL_VALID_MIN (-50.0)
 #define USUAL_VALID_MAX 100.0

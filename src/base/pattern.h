@@ -1,6 +1,6 @@
 /* Shell-style patterns. The usual ones, "name" and "name*", cost one comparison. */
-#ifndef SLEET_TEMPERATURE_PATTERN_H
-#define SLEET_TEMPERATURE_PATTERN_H
+#ifndef SLEET_BASE_PATTERN_H
+#define SLEET_BASE_PATTERN_H
 
 #include <locale.h>
 

@@ -1,4 +1,4 @@
-#include "temperature/pattern.h"
+#include "base/pattern.h"
 
 #include <fnmatch.h>
 
