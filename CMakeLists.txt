@@ -24,6 +24,7 @@ find_package(simdjson REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 # By name, as upstream's avro-c.pc is broken before 1.11.4.
@@ -33,6 +34,7 @@ pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET zlib libzstd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 # Programs link this first. librdkafka allocates per message, and mimalloc nearly halves that cost.
@@ -58,14 +60,17 @@ function(sleet_library name)
     list(APPEND sources ${found})
   endforeach()
   add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC include src)
+  target_include_directories(${name} PUBLIC include src ${PROJECT_BINARY_DIR}/generated)
   target_compile_options(${name} PRIVATE ${SLEET_WARNINGS})
+  # The shared library is made of the same objects.
+  target_compile_options(${name} PRIVATE -fPIC -fno-semantic-interposition)
 endfunction()
 
 # Everything that needs no server.
 sleet_library(sleet_core base codec engine runtime topology components temperature window avro files shell)
 target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH CURL::libcurl
-  PkgConfig::JANSSON ${AVRO_LIBRARY} ${CSV_LIBRARY} ${UNISTRING_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+  PkgConfig::JANSSON PkgConfig::CODECS ${SNAPPY_LIBRARY} ${AVRO_LIBRARY} ${CSV_LIBRARY} ${UNISTRING_LIBRARY}
+  Threads::Threads ${CMAKE_DL_LIBS} m)
 
 sleet_library(sleet_io kafka redis http notify delivery service)
 target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 OpenSSL::Crypto ${CIVETWEB_LIBRARY})
@@ -75,12 +80,19 @@ add_executable(sleet ${cli_sources})
 target_compile_options(sleet PRIVATE ${SLEET_WARNINGS})
 target_link_libraries(sleet PRIVATE sleet_allocator sleet_io)
 
-# The demo runs the shipped topology from wherever the binary is.
-file(READ topologies/temperature.yaml topology_hex HEX)
-string(REGEX REPLACE "(..)" "\\\\x\\1" topology_literal "${topology_hex}")
-file(CONFIGURE OUTPUT generated/temperature_topology.inc CONTENT "\"${topology_literal}\"\n" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS topologies/temperature.yaml)
-target_include_directories(sleet PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+# Makes a file a string literal in generated/NAME.inc, for what must work wherever the binary is.
+function(sleet_embed file name)
+  file(READ ${file} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" literal "${hex}")
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "\"${literal}\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endfunction()
+sleet_embed(topologies/temperature.yaml temperature_topology)
+foreach(name reading alert average)
+  sleet_embed(schemas/${name}.avsc ${name}_schema)
+endforeach()
+
+include(ops/package/package.cmake)
 
 if(SLEET_TESTS)
   enable_testing()
