@@ -19,11 +19,20 @@ typedef struct sleet_output {
 typedef struct sleet_local sleet_local;
 typedef void sleet_output_fn(void *context, const sleet_output *output);
 
-/* Where the maps of shared.h live. Both functions may be called from any worker. */
+/* Appends the value, if there is one. Called from any worker. */
+typedef bool sleet_shared_get_fn(void *context, sleet_str map, sleet_str key, sleet_buf *value, bool *found,
+                                 sleet_error *err);
+
+typedef struct sleet_shared_change {
+    sleet_str map;
+    sleet_str key;
+    sleet_str value; /* `data` is NULL to delete. */
+} sleet_shared_change;
+
+/* Where the maps of shared.h live. */
 typedef struct sleet_shared_maps {
-    /* Appends the value, if there is one. */
-    bool (*get)(void *context, sleet_str map, sleet_str key, sleet_buf *value, bool *found, sleet_error *err);
-    bool (*put)(void *context, sleet_str map, sleet_str key, sleet_str value, sleet_error *err);
+    sleet_shared_get_fn *get;
+    bool (*put)(void *context, const sleet_shared_change *changes, size_t count, sleet_error *err);
     void *context;
 } sleet_shared_maps;
 
@@ -50,6 +59,9 @@ bool sleet_local_choose_spout(sleet_local *local, const char *id, sleet_error *e
 /* Fails with SLEET_ERR_RETRY at a record that a component's `admit` holds; those before it are done. */
 bool sleet_local_feed(sleet_local *local, const sleet_record *records, size_t count, int64_t now_ms,
                       sleet_error *err);
+
+/* Does what a checkpoint would at `now_ms`, and runs the ticks that are due. Timers wait. */
+bool sleet_local_checkpoint(sleet_local *local, int64_t now_ms, sleet_error *err);
 
 /* Says that the input is caught up at `now_ms`: due timers and ticks fire. */
 bool sleet_local_advance(sleet_local *local, int64_t now_ms, sleet_error *err);

@@ -42,6 +42,7 @@ typedef struct sleet_setup {
     size_t parallelism; /* 0 when the file does not say. */
     int64_t tick_ms;    /* 0 for no ticks. */
     int64_t message_timeout_ms;
+    size_t max_record_bytes;
 
     /* The grouping that places this bolt's tuples: its own, or that of a bolt before it. NULL when there is
      * none, or several that differ. */
@@ -72,6 +73,9 @@ void *sleet_setup_alloc(sleet_setup *setup, size_t count, size_t size) __attribu
 /* The first input's field that a node's text names. The error suggests the nearest. */
 bool sleet_setup_field(const sleet_setup *setup, const sleet_config *name, sleet_field_ref *field,
                        sleet_error *err);
+
+/* Whether any bolt takes this stream of the component, which may be "default". */
+bool sleet_setup_is_read(const sleet_setup *setup, const char *stream);
 
 /* Binds an output topic as a SLEET_OPTION_TOPIC option would. The name is copied. */
 bool sleet_setup_topic(sleet_setup *setup, const char *name, sleet_topic_ref *topic, sleet_error *err);

@@ -1,4 +1,4 @@
-/* A topology: a spout and bolts wired together by a YAML file. */
+/* A topology: spouts and bolts wired together by a YAML file. */
 #ifndef SLEET_TOPOLOGY_H
 #define SLEET_TOPOLOGY_H
 
@@ -12,6 +12,9 @@ typedef struct sleet_registry {
     const sleet_spout_type *const *spouts;
     const sleet_bolt_type *const *bolts;
 } sleet_registry;
+
+/* The types that ship with Sleet. */
+extern const sleet_registry sleet_builtin_registry;
 
 /* Sets one entry of a SLEET_OPTION_PAIRS option, over the file's, in every component that has the option. */
 typedef struct sleet_override {

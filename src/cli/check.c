@@ -1,18 +1,25 @@
-#include <stdio.h>
+#include <sleet/run.h>
 
 #include "cli/command.h"
-#include "notify/notifier.h"
 
 static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
 {
-    sleet_notifier *notifier = sleet_notifier_new(topology, err);
-    if (!notifier)
+    if (!sleet_check(topology, err))
         return false;
-    sleet_notifier_free(notifier);
-    size_t bolts = topology->graph.node_count - 1;
-    printf("%s: topology %s is valid: %zu bolt%s reading %s\n", arguments->operands[0], topology->name, bolts,
-           bolts == 1 ? "" : "s", topology->graph.input_topic);
-    return true;
+    const sleet_graph *graph = &topology->graph;
+    size_t bolts = graph->node_count - graph->input_count;
+    sleet_buf text = {0};
+    sleet_buf_printf(&text, "%s: topology %s is valid: %zu bolt%s reading ", arguments->operands[0],
+                     topology->name, bolts, bolts == 1 ? "" : "s");
+    for (size_t i = 0; i < graph->input_count; i++) {
+        bool own = sleet_input_is_own(graph, i);
+        sleet_buf_printf(&text, "%s%s%s", own ? "spout " : "",
+                         own ? graph->nodes[graph->inputs[i].spout].id : graph->inputs[i].name,
+                         i + 1 < graph->input_count ? ", " : "\n");
+    }
+    bool ok = cli_write_stdout(&text, err);
+    sleet_buf_free(&text);
+    return ok;
 }
 
 const cli_command cli_check = {

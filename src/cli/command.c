@@ -78,6 +78,22 @@ void cli_print_help(const cli_command *command)
     printf("  %-22s Show this help\n", "-h, --help");
 }
 
+bool cli_wants_json(const cli_arguments *arguments, size_t flag, bool *json, sleet_error *err)
+{
+    *json = strcmp(arguments->values[flag], "json") == 0;
+    return *json || strcmp(arguments->values[flag], "table") == 0 ||
+           sleet_fail(err, SLEET_ERR_CONFIG, "--format takes table or json, not \"%s\"",
+                      arguments->values[flag]);
+}
+
+bool cli_require_servers(const sleet_topology *topology, sleet_error *err)
+{
+    return !sleet_topology_is_local(topology) ||
+           sleet_fail(err, SLEET_ERR_CONFIG,
+                      "%s reads and writes no topic, so it has no replicas and no stored state",
+                      topology->name);
+}
+
 bool cli_integer(const cli_arguments *arguments, size_t flag, int64_t least, int64_t most, int64_t *value,
                  sleet_error *err)
 {

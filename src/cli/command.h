@@ -45,13 +45,13 @@ extern const cli_command cli_run;
 extern const cli_command cli_simulate;
 extern const cli_command cli_status;
 extern const cli_command cli_ack __attribute__((weak));
-extern const cli_command cli_activate __attribute__((weak));
+extern const cli_command cli_activate;
 extern const cli_command cli_components __attribute__((weak));
-extern const cli_command cli_deactivate __attribute__((weak));
+extern const cli_command cli_deactivate;
 extern const cli_command cli_graph __attribute__((weak));
 extern const cli_command cli_import __attribute__((weak));
 extern const cli_command cli_incidents __attribute__((weak));
-extern const cli_command cli_list __attribute__((weak));
+extern const cli_command cli_list;
 extern const cli_command cli_notify_test __attribute__((weak));
 extern const cli_command cli_silence __attribute__((weak));
 extern const cli_command cli_silences __attribute__((weak));
@@ -62,6 +62,15 @@ extern const cli_command cli_unsilence __attribute__((weak));
 bool cli_parse(const cli_command *command, int argc, char **argv, cli_arguments *arguments, bool *help,
                sleet_error *err);
 void cli_print_help(const cli_command *command);
+
+#define CLI_FORMAT_FLAG                                                                                      \
+    {                                                                                                        \
+        "format", "FORMAT", "table", "table, or json for one object a line"                                  \
+    }
+bool cli_wants_json(const cli_arguments *arguments, size_t flag, bool *json, sleet_error *err);
+
+/* Fails for a topology that runs without Kafka, as it has no group and stores nothing. */
+bool cli_require_servers(const sleet_topology *topology, sleet_error *err);
 
 /* These leave `value` alone when the flag is absent. */
 bool cli_integer(const cli_arguments *arguments, size_t flag, int64_t least, int64_t most, int64_t *value,

@@ -6,10 +6,9 @@
 #include "base/log.h"
 #include "cli/allocator.h"
 #include "cli/command.h"
-#include "components/registry.h"
 #include "kafka/client.h"
-
-#include "redis/connection.h"
+#include "service/service.h"
+#include "topology/paths.h"
 
 enum {
     EXIT_USAGE = 2
@@ -32,19 +31,6 @@ static void print_overview(FILE *to)
                 "Exit status: 0 done, 1 failed, 2 wrong usage or configuration.\n");
 }
 
-/* The parts of a topology that only their own modules understand. */
-static bool check_services(const sleet_topology *topology, sleet_error *err)
-{
-    if (!sleet_kafka_check(sleet_config_get(topology->file, "kafka"), err))
-        return false;
-
-    sleet_redis *redis = sleet_redis_new(topology->redis_url, err);
-    if (!redis)
-        return sleet_config_locate(sleet_config_get(sleet_config_get(topology->file, "redis"), "url"), err);
-    sleet_redis_free(redis);
-    return true;
-}
-
 static bool run_command(const cli_command *command, int argc, char **argv, sleet_error *err)
 {
     cli_arguments arguments;
@@ -58,9 +44,11 @@ static bool run_command(const cli_command *command, int argc, char **argv, sleet
         cli_print_help(command);
     } else {
         if (arguments.operands[0] && strstr(command->operands[0], "TOPOLOGY")) {
-            topology = sleet_topology_load(arguments.operands[0], &sleet_builtin_registry,
-                                           arguments.overrides, arguments.override_count, err);
-            ok = topology && check_services(topology, err);
+            char *path = sleet_find_topology(arguments.operands[0]);
+            topology = sleet_topology_load(path, &sleet_builtin_registry, arguments.overrides,
+                                           arguments.override_count, err);
+            free(path);
+            ok = topology && sleet_check_servers(topology, err);
         }
         ok = ok && command->run(&arguments, topology, err);
     }

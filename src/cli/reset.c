@@ -60,7 +60,7 @@ static void describe_move(const sleet_topology *topology, const cli_survey *surv
             "In %s, %" PRId64 " unread records will be skipped, and %" PRId64 " will be read again.\n"
             "Their outputs are published again, and people are told again of alerts older than 7 days.\n"
             "A window that spans the new position counts only what follows it.\n",
-            topology->graph.input_topic, skipped, again);
+            topology->graph.input_count > 1 ? "the inputs" : topology->graph.input_topic, skipped, again);
 }
 
 static bool confirm(const cli_arguments *arguments, sleet_error *err)
@@ -78,7 +78,7 @@ static bool confirm(const cli_arguments *arguments, sleet_error *err)
 static bool require_empty_group(const sleet_topology *topology, const cli_survey *survey, sleet_error *err)
 {
     size_t members = 0;
-    return sleet_admin_owners(survey->admin, topology, NULL, 0, &members, err) &&
+    return sleet_admin_owners(survey->admin, topology, NULL, NULL, 0, &members, err) &&
            (members == 0 || sleet_fail(err, SLEET_ERR_FATAL,
                                        "%zu replicas of %s are running; stop them first. One that was killed "
                                        "counts until its session times out",
@@ -92,7 +92,8 @@ static bool commit_targets(const sleet_topology *topology, const cli_survey *sur
     const sleet_graph *graph = &topology->graph;
     int32_t homes = 0;
     if (!sleet_admin_create_topics(survey->admin, graph, 0, err) ||
-        !sleet_admin_count_partitions(survey->admin, graph->forward_topic, &homes, err))
+        !sleet_admin_count_partitions(survey->admin, graph->forward_topic, SLEET_KAFKA_TIMEOUT_MS, &homes,
+                                      err))
         return false;
 
     size_t count = (size_t)homes + (size_t)survey->count;
@@ -111,10 +112,11 @@ static bool commit_targets(const sleet_topology *topology, const cli_survey *sur
 static bool move(const cli_arguments *arguments, const sleet_topology *topology, const cli_survey *survey,
                  int64_t time_ms, sleet_error *err)
 {
-    sleet_offset *targets = sleet_offsets_of_feed(SLEET_FEED_INPUT, survey->count);
+    sleet_offset *targets = cli_survey_shards(survey);
     bool ok = sleet_offsets_at(survey->admin, &topology->graph, time_ms, targets, (size_t)survey->count, err);
     for (int32_t i = 0; i < survey->count; i++)
-        if (targets[i].offset == SLEET_NO_OFFSET)
+        if (targets[i].offset == SLEET_NO_OFFSET ||
+            (time_ms == RD_KAFKA_OFFSET_END && sleet_sources_own(survey->sources, &targets[i])))
             targets[i].offset = survey->ends[i].offset;
     if (ok) {
         describe_state(topology, survey);

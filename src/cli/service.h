@@ -1,9 +1,2 @@
-#ifndef SLEET_CLI_SERVICE_H
-#define SLEET_CLI_SERVICE_H
-
-#include "topology/topology.h"
-
-/* Runs one replica, with its notifier and HTTP pages, until cli_stop or the end of the input. */
-bool cli_serve(const sleet_topology *topology, bool until_end, sleet_error *err);
-
-#endif
+#include <sleet/run.h>
+#define cli_serve(topology, end, err) sleet_run(topology, &(sleet_run_options){.until_end = (end)}, err)

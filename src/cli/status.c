@@ -13,6 +13,9 @@ enum {
 
 typedef struct row {
     int32_t shard;
+    const char *topic;
+    int32_t partition;
+    bool names_topic; /* There are several. */
     char *owner;
     int64_t position;
     int64_t lag;
@@ -22,7 +25,10 @@ typedef struct row {
 
 static void write_json(sleet_buf *text, const row *shard)
 {
-    sleet_buf_printf(text, "{\"shard\":%d,\"owner\":", shard->shard);
+    sleet_buf_printf(text, "{\"shard\":%d,", shard->shard);
+    if (shard->names_topic)
+        sleet_buf_printf(text, "\"topic\":\"%s\",\"partition\":%d,", shard->topic, shard->partition);
+    sleet_buf_append_text(text, "\"owner\":");
     if (shard->owner)
         sleet_json_write_string(text, sleet_str_of(shard->owner));
     else
@@ -49,15 +55,17 @@ static void write_table(sleet_buf *text, const row *shard)
         sleet_buf_printf(text, "%14s", "never");
     if (shard->owner)
         sleet_make_printable(shard->owner);
-    sleet_buf_printf(text, "  %s\n", shard->owner ? shard->owner : "none");
+    sleet_buf_printf(text, "  %s", shard->owner ? shard->owner : "none");
+    if (shard->names_topic)
+        sleet_buf_printf(text, "  (%s:%d)", shard->topic, shard->partition);
+    sleet_buf_append_text(text, "\n");
 }
 
 static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
 {
-    bool json = strcmp(arguments->values[FORMAT], "json") == 0;
-    if (!json && strcmp(arguments->values[FORMAT], "table") != 0)
-        return sleet_fail(err, SLEET_ERR_CONFIG, "--format takes table or json, not \"%s\"",
-                          arguments->values[FORMAT]);
+    bool json = false;
+    if (!cli_wants_json(arguments, FORMAT, &json, err))
+        return false;
 
     cli_survey survey = {0};
     sleet_buf text = {0};
@@ -65,7 +73,11 @@ static bool run(const cli_arguments *arguments, const sleet_topology *topology, 
     for (int32_t shard = 0; ok && shard < survey.count; shard++) {
         int64_t position = cli_survey_position(&survey, shard);
         int64_t end = survey.ends[shard].offset;
-        const row line = {.shard = shard,
+        int32_t number = survey.ends[shard].partition;
+        const row line = {.shard = number,
+                          .topic = sleet_feed_topic(&topology->graph, SLEET_FEED_INPUT, number),
+                          .partition = sleet_shard_partition(&topology->graph, number),
+                          .names_topic = topology->graph.input_count > 1,
                           .owner = survey.owners[shard],
                           .position = position,
                           .lag = end > position ? end - position : 0,
@@ -86,6 +98,6 @@ const cli_command cli_status = {
     .summary = "Show each shard's owner, lag and checkpoint age",
     .details = "Asks Kafka and Redis, so it works from anywhere and while no replica runs. A healthy shard\n"
                "checkpoints at least every 10 seconds, even when idle.",
-    .flags = {[FORMAT] = {"format", "FORMAT", "table", "table, or json for one object a line"}},
+    .flags = {[FORMAT] = CLI_FORMAT_FLAG},
     .run = run,
 };

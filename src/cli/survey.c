@@ -2,29 +2,41 @@
 
 #include <stdlib.h>
 
+#include "cli/command.h"
 #include "runtime/cursor.h"
+
+sleet_offset *cli_survey_shards(const cli_survey *survey)
+{
+    size_t bytes = (size_t)survey->count * sizeof *survey->starts;
+    return memcpy(sleet_alloc(1, bytes), survey->starts, bytes);
+}
 
 bool cli_survey_take(cli_survey *survey, const sleet_topology *topology, sleet_error *err)
 {
     const sleet_graph *graph = &topology->graph;
-    survey->store = sleet_redis_store_new(topology->redis_url, topology->name, err);
+    survey->sources = cli_require_servers(topology, err) ? sleet_sources_open(graph, err) : NULL;
+    survey->store = survey->sources ? sleet_redis_store_new(topology->redis_url, topology->name, err) : NULL;
     survey->admin = survey->store ? sleet_admin_open(topology, err) : NULL;
-    if (!survey->admin || !sleet_admin_count_input(survey->admin, graph, &survey->count, err))
+    survey->starts =
+        survey->admin ? sleet_admin_list_shards(survey->admin, graph, &survey->count, err) : NULL;
+    if (!survey->starts)
         return false;
 
     size_t count = (size_t)survey->count;
     size_t members = 0;
     survey->owners = sleet_alloc(count, sizeof *survey->owners);
     survey->stored = sleet_alloc(count, sizeof *survey->stored);
-    survey->starts = sleet_offsets_of_feed(SLEET_FEED_INPUT, survey->count);
-    survey->ends = sleet_offsets_of_feed(SLEET_FEED_INPUT, survey->count);
-    survey->committed = sleet_offsets_of_feed(SLEET_FEED_INPUT, survey->count);
+    survey->ends = cli_survey_shards(survey);
+    survey->committed = cli_survey_shards(survey);
     bool ok = sleet_offsets_committed(survey->admin, graph, survey->committed, count, err) &&
               sleet_offsets_at(survey->admin, graph, RD_KAFKA_OFFSET_BEGINNING, survey->starts, count, err) &&
               sleet_offsets_at(survey->admin, graph, RD_KAFKA_OFFSET_END, survey->ends, count, err) &&
-              sleet_admin_owners(survey->admin, topology, survey->owners, survey->count, &members, err);
+              sleet_admin_owners(survey->admin, topology, survey->starts, survey->owners, survey->count,
+                                 &members, err);
+    sleet_sources_set_ends(survey->sources, survey->ends, count);
     for (int32_t shard = 0; ok && shard < survey->count; shard++)
-        ok = sleet_redis_store_describe(survey->store, shard, &survey->stored[shard], err);
+        ok = sleet_redis_store_describe(survey->store, survey->starts[shard].partition,
+                                        &survey->stored[shard], err);
     return ok;
 }
 
@@ -38,6 +50,7 @@ void cli_survey_free(cli_survey *survey)
     free(survey->ends);
     free(survey->committed);
     sleet_kafka_close(survey->admin);
+    sleet_sources_free(survey->sources);
     sleet_redis_store_free(survey->store);
 }
 

@@ -4,11 +4,13 @@
 
 #include "kafka/admin.h"
 #include "redis/store.h"
+#include "runtime/sources.h"
 
 /* Starts zeroed. The arrays have one item per shard. */
 typedef struct cli_survey {
     rd_kafka_t *admin;
     sleet_store *store;
+    sleet_sources *sources;
     int32_t count;
     char **owners;
     sleet_offset *starts;
@@ -20,6 +22,9 @@ typedef struct cli_survey {
 /* Free it whatever the outcome. */
 bool cli_survey_take(cli_survey *survey, const sleet_topology *topology, sleet_error *err);
 void cli_survey_free(cli_survey *survey);
+
+/* A copy of the survey's list of shards, for free(). */
+sleet_offset *cli_survey_shards(const cli_survey *survey);
 
 /* The next offset that the shard's state needs. */
 int64_t cli_survey_position(const cli_survey *survey, int32_t shard);

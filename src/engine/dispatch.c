@@ -1,11 +1,14 @@
 /* Carries tuples from one component to the next. A shuffled bolt is called directly, on the worker that
- * already has the tuple; a fields grouping leads to the key's worker, or to a bundle for the key's shard. */
+ * already has the tuple; a grouping by key leads to the key's worker, or to a bundle for the key's shard. */
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 #include "engine/internal.h"
 #include "engine/tuple.h"
 
 #define TIME_ONE_FLOW_IN 128
+#define NO_TASK UINT32_MAX
 
 /* Precedes a packed tuple on its way to another worker. */
 typedef struct envelope {
@@ -13,6 +16,12 @@ typedef struct envelope {
     size_t route;
     int32_t home;
 } envelope;
+
+/* Where an envelope lies in the mail. */
+typedef struct posting {
+    const sleet_record *record;
+    size_t at;
+} posting;
 
 typedef struct stopwatch {
     int64_t start_ns;
@@ -47,41 +56,40 @@ static inline bool leave(sleet_collector *collector, stopwatch watch, bool acked
     return publish_reject(collector->worker, flow, tuple, err);
 }
 
+/* Workers take these locks in the graph's order, so they cannot deadlock. */
+static pthread_mutex_t *lock_of(const sleet_collector *collector)
+{
+    const node_plan *plan = &collector->worker->engine->plans[collector->node_index];
+    return &plan->instances[collector->worker->index % plan->instance_count].lock;
+}
+
+static bool execute_guarded(sleet_collector *bolt, const sleet_tuple *tuple, sleet_error *err)
+{
+    if (bolt->node->bolt->on_wait)
+        return late_execute(bolt, tuple, err);
+    pthread_mutex_lock(lock_of(bolt));
+    bool acked = bolt->node->bolt->execute(bolt->self, tuple, bolt, err);
+    pthread_mutex_unlock(lock_of(bolt));
+    return acked;
+}
+
 static inline bool execute(sleet_collector *bolt, flow *flow, const sleet_tuple *tuple, sleet_error *err)
 {
     stopwatch watch = enter(bolt, flow);
-    return leave(bolt, watch, bolt->node->bolt->execute(bolt->self, tuple, bolt, err), tuple, err);
-}
-
-static bool add_key(sleet_collector *bolt, const flow *flow, sleet_error *err)
-{
-    sleet_engine *engine = bolt->worker->engine;
-    _Atomic size_t *key_count = &engine->plans[bolt->node_index].key_count;
-    if (atomic_load_explicit(key_count, memory_order_relaxed) >= engine->graph->max_keys)
-        return sleet_reject(err, "too_many_keys", "bolt %s already holds max_keys (%zu) keys on this replica",
-                            bolt->node->id, engine->graph->max_keys);
-    atomic_fetch_add_explicit(key_count, 1, memory_order_relaxed);
-    bolt->entry = sleet_table_add(bolt->table, flow->key, (uint32_t)flow->hash, bolt->node->bolt->state_size);
-    return true;
+    bool acked = bolt->guarded ? execute_guarded(bolt, tuple, err)
+                               : bolt->node->bolt->execute(bolt->self, tuple, bolt, err);
+    return leave(bolt, watch, acked, tuple, err);
 }
 
 static bool execute_keyed(worker *self, flow *flow, const route *route, const sleet_value *values,
                           sleet_error *err)
 {
-    const sleet_tuple tuple = {.fields = route->fields, .values = values, .count = route->field_count};
-    sleet_table *tables = flow->shard->lanes[self->index].tables;
-
+    const sleet_tuple tuple = tuple_of(route->source, values);
     for (size_t i = 0; i < route->bolts.count; i++) {
         sleet_collector *bolt = &self->collectors[route->bolts.items[i]];
-        if (bolt->node->bolt->state_size) {
-            bolt->table = &tables[bolt->node_index];
-            bolt->entry = sleet_table_find(bolt->table, flow->key, (uint32_t)flow->hash);
-            /* One reject stands for the bolts that follow too. */
-            if (!bolt->entry && !add_key(bolt, flow, err))
-                return publish_reject(self, flow, &tuple, err);
-            if (sleet_table_touch(bolt->table, bolt->entry))
-                self->pending.state_bytes += flow->key.len + bolt->entry->size;
-        }
+        /* One reject stands for the bolts that follow too. */
+        if (bolt->node->bolt->state_size && !state_bind(bolt, flow, err))
+            return publish_reject(self, flow, &tuple, err);
         if (!execute(bolt, flow, &tuple, err))
             return false;
     }
@@ -114,109 +122,185 @@ bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home
         return arrive(&engine->workers[receiver], flow, route_index, home, values, err);
 
     envelope header = {*flow, route_index, home};
+    if (engine->graph->acks_later)
+        sleet_buf_append(&self->mail_order, &(posting){flow->record, self->mail[0].len}, sizeof(posting));
     sleet_buf_append(&self->mail[receiver], &header, sizeof header);
-    sleet_values_pack(&self->mail[receiver], values, engine->routes[route_index].field_count);
+    sleet_values_pack(&self->mail[receiver], values, engine->routes[route_index].source->blank.count);
     return true;
+}
+
+/* `index` replaces that of the tuple's mark, unless it is 0. */
+static inline bool open_envelope(worker *self, wire_reader *mail, uint64_t index, sleet_error *err)
+{
+    sleet_value values[SLEET_FIELDS_MAX];
+    char key_space[SLEET_KEY_BYTES_MAX];
+    envelope header;
+    memcpy(&header, wire_get_bytes(mail, sizeof header).data, sizeof header);
+    const route *route = &self->engine->routes[header.route];
+    sleet_values_unpack(mail, route->source->blank.fields, route->source->blank.count, values);
+    header.flow.key = sleet_key_of(route->grouping, values, header.flow.task, key_space);
+    if (index)
+        header.flow.mark.index = index;
+    return arrive(self, &header.flow, header.route, header.home, values, err);
 }
 
 bool dispatch_mail(worker *self, sleet_str mail, sleet_error *err)
 {
-    sleet_value values[SLEET_FIELDS_MAX];
-    char key_space[SLEET_KEY_BYTES_MAX];
-    for (wire_reader reader = wire_read(mail); reader.left >= sizeof(envelope);) {
-        envelope header;
-        memcpy(&header, wire_get_bytes(&reader, sizeof header).data, sizeof header);
-        const route *route = &self->engine->routes[header.route];
-        sleet_values_unpack(&reader, route->fields, route->field_count, values);
-        header.flow.key = sleet_key_of(route->grouping, values, key_space);
-        if (!arrive(self, &header.flow, header.route, header.home, values, err))
+    for (wire_reader reader = wire_read(mail); reader.left >= sizeof(envelope);)
+        if (!open_envelope(self, &reader, 0, err))
+            return false;
+    return true;
+}
+
+static int compare_postings(const void *first, const void *second)
+{
+    const posting *a = first;
+    const posting *b = second;
+    if (a->record != b->record)
+        return (uintptr_t)a->record < (uintptr_t)b->record ? -1 : 1;
+    return a->at < b->at ? -1 : a->at > b->at;
+}
+
+/* Late acks post a record's tuples after those of later records. This puts them back, and numbers them. */
+bool dispatch_mail_in_order(worker *self, sleet_error *err)
+{
+    posting *postings = (posting *)self->mail_order.data;
+    size_t count = self->mail_order.len / sizeof *postings;
+    if (count)
+        qsort(postings, count, sizeof *postings, compare_postings);
+    uint64_t index = 0;
+    for (size_t i = 0; i < count; i++) {
+        index = i && postings[i].record == postings[i - 1].record ? index + 1 : 1;
+        wire_reader mail =
+            wire_read((sleet_str){self->mail[0].data + postings[i].at, self->mail[0].len - postings[i].at});
+        if (!open_envelope(self, &mail, postings[i].record ? index : 0, err))
             return false;
     }
     return true;
 }
 
-static bool group_by_fields(sleet_collector *out, size_t route_index, const sleet_tuple *tuple,
-                            sleet_error *err)
+static inline bool send_to_task(sleet_collector *out, size_t route_index, uint32_t task,
+                                const sleet_tuple *tuple, sleet_error *err)
 {
     worker *self = out->worker;
     flow *flow = out->flow;
     const route *route = &self->engine->routes[route_index];
     char key_space[SLEET_KEY_BYTES_MAX];
-    sleet_str key = sleet_key_of(route->grouping, tuple->values, key_space);
+    sleet_str key = sleet_key_of(route->grouping, tuple->values, task, key_space);
 
+    if (flow->loose) {
+        sleet_reject(err, "unanchored", "bolt %s emitted this for no tuple, so it cannot be grouped by key",
+                     out->node->id);
+        return publish_reject(self, flow, tuple, err);
+    }
     if (out->node->keyed) {
-        if (key.len > SLEET_KEY_BYTES_MAX || !sleet_str_equal(key, flow->key))
-            return sleet_fail(err, SLEET_ERR_FATAL,
-                              "bolt %s changed its grouping key: chain it to the next bolt through a topic",
-                              out->node->id);
-        return execute_keyed(self, flow, route, tuple->values, err);
+        if (key.len <= SLEET_KEY_BYTES_MAX && sleet_str_equal(key, flow->key))
+            return execute_keyed(self, flow, route, tuple->values, err);
+        return sleet_fail(err, SLEET_ERR_FATAL,
+                          "bolt %s changed its grouping key: chain it to the next bolt through a topic",
+                          out->node->id);
     }
     if (key.len > SLEET_KEY_BYTES_MAX) {
         sleet_reject(err, "too_large", "the grouping key is longer than %d bytes", SLEET_KEY_BYTES_MAX);
         return publish_reject(self, flow, tuple, err);
     }
-    flow->key = key;
+    flow->key = (sleet_str){key.data ? key.data : "", key.len};
+    flow->grouping = (uint8_t)route->grouping->grouping;
+    flow->task = task;
     flow->mark.index++;
     int32_t home = sleet_java_partition(key, self->engine->options.home_count);
     bool ok = dispatch_to_home(self, flow, route_index, home, tuple->values, err);
     flow->key = (sleet_str){0};
+    flow->grouping = 0;
+    flow->task = 0;
     return ok;
 }
 
-static bool emit(sleet_collector *out, size_t stream, const sleet_value *values, size_t count,
-                 sleet_error *err)
+static bool send_to_tasks(sleet_collector *out, size_t route_index, uint32_t named_task,
+                          const sleet_tuple *tuple, sleet_error *err)
+{
+    const route *route = &out->worker->engine->routes[route_index];
+    uint32_t first = 0;
+    uint32_t count = 1;
+    if (route->grouping->grouping == SLEET_GROUPING_ALL) {
+        count = route->tasks;
+    } else if (route->grouping->grouping == SLEET_GROUPING_PARTIAL_KEY) {
+        /* By the tuple's place in the input, not by load, so that a replay chooses alike. */
+        first = sleet_hash((sleet_str){(const char *)&out->flow->mark, sizeof(sleet_mark)}, 0) & 1;
+    } else if (route->grouping->grouping == SLEET_GROUPING_DIRECT) {
+        if (named_task == NO_TASK)
+            return sleet_fail(err, SLEET_ERR_FATAL, "%s named no task for a stream with a direct grouping",
+                              out->node->id);
+        first = named_task % route->tasks;
+    }
+    for (uint32_t task = first; task < first + count; task++)
+        if (!send_to_task(out, route_index, task, tuple, err))
+            return false;
+    return true;
+}
+
+bool dispatch_emitted(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
+                      sleet_error *err)
+{
+    const sleet_engine *engine = out->worker->engine;
+    const outlet *outlet = &engine->plans[out->node_index].outlets[stream];
+    const sleet_tuple tuple = tuple_of(outlet, values);
+    for (size_t i = 0; i < outlet->shuffled.count; i++)
+        if (!execute(&out->worker->collectors[outlet->shuffled.items[i]], out->flow, &tuple, err))
+            return false;
+    for (size_t i = 0; i < outlet->routes.count; i++) {
+        size_t route = outlet->routes.items[i];
+        if (!(engine->routes[route].grouping->grouping == SLEET_GROUPING_FIELDS
+                  ? send_to_task(out, route, 0, &tuple, err)
+                  : send_to_tasks(out, route, task, &tuple, err)))
+            return false;
+    }
+    return true;
+}
+
+/* `stream` counts as in the public calls, where SLEET_DEFAULT_STREAM is one below 0. */
+static inline bool emit(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
+                        size_t count, sleet_error *err)
 {
     const node_plan *plan = &out->worker->engine->plans[out->node_index];
-    const outlet *outlet = stream < plan->outlet_count ? &plan->outlets[stream] : NULL;
-    bool declared = outlet && outlet->fields && count == outlet->field_count;
+    stream++;
+    const sleet_tuple *blank = stream < plan->outlet_count ? &plan->outlets[stream].blank : NULL;
+    bool declared = blank && blank->fields && count == blank->count;
     for (size_t i = 0; declared && i < count; i++)
-        declared = values[i].type == outlet->fields[i].type;
+        declared = values[i].type == blank->fields[i].type;
     if (!declared)
         return sleet_fail(err, SLEET_ERR_FATAL, "%s emitted values that differ from its declared fields",
                           out->node->id);
 
     sleet_count(&out->emitted, 1);
-    const sleet_tuple tuple = {.fields = outlet->fields, .values = values, .count = count};
-    for (size_t i = 0; i < outlet->shuffled.count; i++)
-        if (!execute(&out->worker->collectors[outlet->shuffled.items[i]], out->flow, &tuple, err))
-            return false;
-    for (size_t i = 0; i < outlet->routes.count; i++)
-        if (!group_by_fields(out, outlet->routes.items[i], &tuple, err))
-            return false;
+    if (!out->ticket)
+        return dispatch_emitted(out, stream, task, values, err);
+    late_keep_emitted(out, stream, task, values, count);
     return true;
 }
 
 bool sleet_emit(sleet_collector *out, const sleet_value *values, size_t count, sleet_error *err)
 {
-    return emit(out, 0, values, count, err);
+    return emit(out, SLEET_DEFAULT_STREAM, NO_TASK, values, count, err);
 }
 
 bool sleet_emit_to(sleet_collector *out, size_t stream, const sleet_value *values, size_t count,
                    sleet_error *err)
 {
-    return emit(out, stream < SIZE_MAX ? stream + 1 : stream, values, count, err);
+    return emit(out, stream, NO_TASK, values, count, err);
 }
 
-int64_t sleet_now_ms(const sleet_collector *out)
+bool sleet_emit_direct(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
+                       size_t count, sleet_error *err)
 {
-    return out->worker->engine->now_ms;
-}
-
-int32_t sleet_origin(const sleet_collector *out)
-{
-    return out->flow->origin;
-}
-
-bool sleet_single_origin(const sleet_collector *out)
-{
-    return !out->worker->engine->many_origins;
+    return emit(out, stream, task, values, count, err);
 }
 
 flow flow_start(worker *self, const sleet_input *input)
 {
     return (flow){.shard = input->shard,
                   .record = &input->record,
-                  .origin = input->record.partition,
+                  .origin = sleet_shard_number(self->engine->graph, input->input, input->record.partition),
                   .mark = {(uint64_t)input->record.offset, 0},
                   .rebuilt = input->rebuilt,
                   .timed = self->flows++ % TIME_ONE_FLOW_IN == 0};
@@ -235,7 +319,12 @@ bool dispatch_record(worker *self, const sleet_input *input, sleet_error *err)
         sleet_count(&self->skipped, 1);
         return true;
     }
-    sleet_collector *spout = &self->collectors[0];
+    sleet_collector *spout = &self->collectors[self->engine->graph->inputs[input->input].spout];
     stopwatch watch = enter(spout, &flow);
-    return leave(spout, watch, spout->node->spout->read(spout->self, record, spout, err), NULL, err);
+    if (spout->guarded)
+        pthread_mutex_lock(lock_of(spout));
+    bool acked = spout->node->spout->read(spout->self, record, spout, err);
+    if (spout->guarded)
+        pthread_mutex_unlock(lock_of(spout));
+    return leave(spout, watch, acked, NULL, err);
 }

@@ -10,6 +10,35 @@
  */
 #define CACHED_KEYS_MAX 100000
 
+static void open_instances(sleet_engine *engine, size_t index)
+{
+    const sleet_node *node = &engine->graph->nodes[index];
+    node_plan *plan = &engine->plans[index];
+    size_t workers = engine->graph->workers;
+    bool acks_later = node->bolt && node->bolt->on_wait;
+    plan->instance_count =
+        node->parallelism && (acks_later || node->parallelism < workers) ? node->parallelism : workers;
+    plan->instances = sleet_alloc(plan->instance_count, sizeof *plan->instances);
+    for (instance *each = plan->instances; each < plan->instances + plan->instance_count; each++) {
+        each->self = node->component->open ? node->component->open(node->config) : node->config;
+        pthread_mutex_init(&each->lock, NULL);
+    }
+    plan->refreshes = sleet_node_has_state(node) && node->bolt->on_refresh && !engine->options.replay;
+}
+
+static void close_instances(node_plan *plan, const sleet_component_type *type)
+{
+    for (instance *each = plan->instances; each < plan->instances + plan->instance_count; each++) {
+        if (type->open && type->close)
+            type->close(each->self);
+        pthread_mutex_destroy(&each->lock);
+    }
+    free(plan->instances);
+    late_clear(&plan->holds);
+    sleet_buf_free(&plan->holds.tuples);
+    sleet_buf_free(&plan->holds.bytes);
+}
+
 static void open_worker(sleet_engine *engine, size_t index)
 {
     const sleet_graph *graph = engine->graph;
@@ -24,21 +53,21 @@ static void open_worker(sleet_engine *engine, size_t index)
         collector->worker = self;
         collector->node = node;
         collector->node_index = i;
-        collector->self = node->component->open ? node->component->open(node->config) : node->config;
+        const node_plan *plan = &engine->plans[i];
+        collector->self = plan->instances[index % plan->instance_count].self;
+        collector->guarded = plan->instance_count < graph->workers || (node->bolt && node->bolt->on_wait);
     }
 }
 
 static void close_worker(worker *self)
 {
     const sleet_graph *graph = self->engine->graph;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        const sleet_component_type *type = graph->nodes[i].component;
-        if (type->open && type->close)
-            type->close(self->collectors[i].self);
-    }
+
     for (size_t i = 0; i < graph->workers; i++)
         sleet_buf_free(&self->mail[i]);
+    sleet_buf_free(&self->mail_order);
     sleet_buf_free(&self->scratch);
+    sleet_buf_free(&self->shared_value);
     sleet_buf_free(&self->archive_value);
     free(self->collectors);
     free(self->mail);
@@ -56,8 +85,10 @@ sleet_engine *sleet_engine_new(const sleet_graph *graph, const sleet_engine_opti
     engine->graph = graph;
     engine->options = *options;
     engine->pool = pool;
-    engine->many_origins = !options->file_name;
+    engine->many_origins = !options->source_name || graph->input_count > 1;
     plan_build(engine);
+    for (size_t i = 0; i < graph->node_count; i++)
+        open_instances(engine, i);
     engine->workers = sleet_alloc(graph->workers, sizeof *engine->workers);
     for (size_t i = 0; i < graph->workers; i++)
         open_worker(engine, i);
@@ -72,6 +103,8 @@ void sleet_engine_free(sleet_engine *engine)
     for (size_t i = 0; i < engine->graph->workers; i++)
         close_worker(&engine->workers[i]);
     free(engine->workers);
+    for (size_t i = 0; i < engine->graph->node_count; i++)
+        close_instances(&engine->plans[i], engine->graph->nodes[i].component);
     plan_free(engine);
     free(engine);
 }
@@ -111,6 +144,18 @@ static void keyed_phase(void *context, size_t index)
             !dispatch_mail(self, sleet_buf_str(&engine->workers[sender].mail[index]), &self->error);
 }
 
+/* Acks come in any order, so the keyed bolts start only when all that precedes them is settled. */
+static void run_with_late_acks(worker *self)
+{
+    sleet_engine *engine = self->engine;
+    self->mail_order.len = 0;
+    shuffle_phase(engine, 0);
+    self->failed = self->failed || !late_settle(engine, &self->error) ||
+                   !dispatch_mail_in_order(self, &self->error) || !late_settle(engine, &self->error);
+    for (size_t i = 0; i < engine->graph->node_count; i++)
+        late_clear(&engine->plans[i].holds);
+}
+
 static bool outgrows_cache(const sleet_engine *engine)
 {
     size_t keys = 0;
@@ -133,9 +178,11 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     engine->inputs = inputs;
     engine->input_count = count;
     engine->now_ms = now_ms;
-    engine->in_phases =
-        bytes >= PARALLEL_FROM_BYTES && (engine->graph->workers > 1 || outgrows_cache(engine));
-    if (engine->in_phases) {
+    engine->in_phases = engine->graph->acks_later || (bytes >= PARALLEL_FROM_BYTES &&
+                                                      (engine->graph->workers > 1 || outgrows_cache(engine)));
+    if (engine->graph->acks_later) {
+        run_with_late_acks(&engine->workers[0]);
+    } else if (engine->in_phases) {
         sleet_pool_run(engine->pool, shuffle_phase, engine);
         sleet_pool_run(engine->pool, keyed_phase, engine);
     } else {
@@ -152,6 +199,19 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     return ok;
 }
 
+bool sleet_engine_admit(const sleet_engine *engine, size_t input, const sleet_record *record,
+                        sleet_error *err)
+{
+    const sleet_graph *graph = engine->graph;
+    if (record->value.len > graph->max_record_bytes || sleet_str_is_blank(record->value))
+        return true;
+    for (const sleet_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->admit && node->spouts >> graph->inputs[input].spout & 1 &&
+            !node->admit(node->config, record, err))
+            return false;
+    return true;
+}
+
 sleet_pending sleet_engine_pending(const sleet_engine *engine)
 {
     sleet_pending total = {0};
@@ -159,6 +219,7 @@ sleet_pending sleet_engine_pending(const sleet_engine *engine)
         const sleet_pending *part = &engine->workers[i].pending;
         total.output_bytes += part->output_bytes;
         total.state_bytes += part->state_bytes;
+        total.forgotten_keys += part->forgotten_keys;
         total.urgent |= part->urgent;
         total.forwarded |= part->forwarded;
     }

@@ -11,6 +11,8 @@
 #ifndef SLEET_ENGINE_H
 #define SLEET_ENGINE_H
 
+#include <sleet/local.h>
+
 #include "base/wire.h"
 #include "engine/graph.h"
 
@@ -28,11 +30,14 @@ typedef bool sleet_archive_fn(void *context, int32_t shard, sleet_str field, sle
 typedef struct sleet_engine_options {
     int32_t home_count;      /* Keys live in shards below this. */
     size_t max_output_bytes; /* Of a record's key, value and headers. */
-    const char *file_name;   /* When the input is a file. */
-    bool bundles_in_order;   /* The forward topic is transactional, so a gap there is a loss. */
+    const char *source_name; /* When there is no Kafka. */
+    bool replay;
+    bool bundles_in_order; /* The forward topic is transactional, so a gap there is a loss. */
     uint64_t hash_seed;
     sleet_archive_fn *read_archive; /* NULL keeps the archive in memory. */
     void *archive_context;
+    sleet_shared_get_fn *read_shared;
+    void *shared_context;
 } sleet_engine_options;
 
 /* A tuple's place in its origin partition's stream. Zero is before every tuple. */
@@ -44,6 +49,7 @@ typedef struct sleet_mark {
 typedef struct sleet_input {
     sleet_record record;
     sleet_shard *shard;
+    uint32_t input;     /* Its topic's position in the graph's inputs. */
     bool forwarded;     /* A bundle from the forward topic. */
     bool rebuilt;       /* Its outputs were published before. */
     sleet_mark applied; /* For the engine's own use. */
@@ -56,6 +62,9 @@ void sleet_engine_free(sleet_engine *engine);
 /* One line for each thing that stored state and bundles depend on, sorted. */
 void sleet_engine_layout(const sleet_engine *engine, sleet_buf *lines);
 
+/* Whether state that was stored under another layout opens under this one. */
+bool sleet_engine_upgrades(const sleet_engine *engine, sleet_str layout);
+
 /* A hash, never 0, of what decides where a tuple goes and how a bundle holds it. */
 uint32_t sleet_engine_routing(const sleet_engine *engine);
 
@@ -66,10 +75,19 @@ void sleet_engine_metrics(sleet_engine *engine, sleet_buf *page);
 bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t count, int64_t now_ms,
                           sleet_error *err);
 
+/* Asks the components that the record would reach; see `admit` in setup.h. */
+bool sleet_engine_admit(const sleet_engine *engine, size_t input, const sleet_record *record,
+                        sleet_error *err);
+
+/* Reloads the components and makes their ticks due, as the steady clock asks. Returns whether shards may now
+ * have chores, and sets when to call again, which may be SLEET_NEVER. */
+bool sleet_engine_keep_time(sleet_engine *engine, int64_t steady_ms, int64_t *next_ms);
+
 /* What has built up since the last sleet_engine_restart_pending. */
 typedef struct sleet_pending {
     size_t output_bytes;
     size_t state_bytes;
+    size_t forgotten_keys;
     bool urgent;
     bool forwarded;
 } sleet_pending;
@@ -96,6 +114,18 @@ typedef struct sleet_sweep {
 bool sleet_shard_sweep(sleet_shard *shard, const sleet_sweep *sweep, int64_t now_ms, size_t output_budget,
                        bool *done, sleet_error *err);
 
+/* Runs the refreshes and ticks that are due to the shard's keys. It stops early as a sweep does, but input
+ * may come in between. */
+bool sleet_shard_do_chores(sleet_shard *shard, int64_t now_ms, size_t output_budget, bool *done,
+                           sleet_error *err);
+
+/* Lets the bolts emit for the keys that changed. It comes just before a save, or a sleet_shard_drop_changes.
+ */
+bool sleet_shard_close(sleet_shard *shard, int64_t now_ms, bool rebuilt, sleet_error *err);
+
+/* In place of a save, for a shard that is never stored. */
+void sleet_shard_drop_changes(sleet_shard *shard);
+
 /* Replaces `outbox` with the shard's outputs; empty if it has none. */
 void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox);
 
@@ -110,7 +140,14 @@ typedef struct sleet_delta {
     sleet_buf changes;  /* A blob to append, unless empty. */
     size_t spent_blobs; /* How many of the oldest blobs are no longer needed. */
     sleet_buf archive;  /* Sized field, then sized value, repeated. An empty value deletes. */
+    sleet_buf shared;   /* For sleet_shared_changes. */
 } sleet_delta;
+
+/* Appends the puts since the last call to `packed`. A save does this too. */
+void sleet_shard_take_shared(sleet_shard *shard, sleet_buf *packed);
+
+/* Lists those puts, pointing into `packed`. Release with free(). */
+sleet_shared_change *sleet_shared_changes(sleet_str packed, size_t *count);
 
 /* Appends to `delta`'s buffers and to `summary`. The previous delta must be in the store by now. */
 void sleet_shard_save(sleet_shard *shard, sleet_delta *delta, sleet_buf *summary);

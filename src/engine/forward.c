@@ -15,7 +15,8 @@
 #define BUNDLE_FORMAT 1
 #define BUNDLE_BYTES (128 << 10)
 
-/* Then, per tuple: route * 2 + rebuilt, offset above `previous`, index, values. */
+/* Then, per tuple: route * 2 + rebuilt, offset above `previous`, index, the task unless it is a fields
+ * grouping, values. */
 typedef struct bundle_header {
     uint8_t format;
     uint8_t unused[3];
@@ -89,7 +90,9 @@ bool forward_tuple(worker *self, const flow *flow, size_t route_index, int32_t h
         wire_put_varint(bundle, route_index * 2 + flow->rebuilt);
         wire_put_varint(bundle, flow->mark.offset - previous.offset);
         wire_put_varint(bundle, flow->mark.index);
-        sleet_values_pack(bundle, values, route->field_count);
+        if (route->grouping->grouping != SLEET_GROUPING_FIELDS)
+            wire_put_varint(bundle, flow->task);
+        sleet_values_pack(bundle, values, route->source->blank.count);
         if (bundle->len <= limit) {
             self->pending.output_bytes += bundle->len - before;
             break;
@@ -182,8 +185,11 @@ bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err)
         flow.rebuilt |= tag & 1;
         flow.mark.offset = header.previous.offset + wire_get_varint(&reader);
         flow.mark.index = wire_get_varint(&reader);
-        sleet_values_unpack(&reader, route->fields, route->field_count, values);
-        flow.key = sleet_key_of(route->grouping, values, key_space);
+        flow.grouping = (uint8_t)route->grouping->grouping;
+        if (flow.grouping != SLEET_GROUPING_FIELDS)
+            flow.task = (uint32_t)wire_get_bounded(&reader, route->tasks - 1);
+        sleet_values_unpack(&reader, route->source->blank.fields, route->source->blank.count, values);
+        flow.key = sleet_key_of(route->grouping, values, flow.task, key_space);
         if (reader.failed || flow.key.len > SLEET_KEY_BYTES_MAX || !is_after(flow.mark, reached))
             return unreadable(input, err);
         reached = flow.mark;

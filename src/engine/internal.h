@@ -2,7 +2,7 @@
 #ifndef SLEET_ENGINE_INTERNAL_H
 #define SLEET_ENGINE_INTERNAL_H
 
-#include <sleet/local.h>
+#include <pthread.h>
 
 #include "base/metrics.h"
 #include "engine/engine.h"
@@ -16,28 +16,22 @@ typedef struct node_list {
     size_t count;
 } node_list;
 
-/* The bolts that group one stream by the same fields. A tuple is hashed and forwarded once for them all. */
-typedef struct route {
-    const sleet_edge *grouping;
-    const sleet_field *fields;
-    size_t field_count;
-    node_list bolts;
-    char *description;
-} route;
-
 /* Where the tuples of one stream go. */
 typedef struct outlet {
-    const sleet_field *fields;
-    size_t field_count;
+    sleet_tuple blank; /* All but the values. */
     node_list shuffled;
     node_list routes; /* Positions in the engine's routes. */
 } outlet;
 
-typedef struct node_plan {
-    outlet *outlets;
-    size_t outlet_count;
-    _Atomic size_t key_count;
-} node_plan;
+/* The bolts that group one stream in the same way. A tuple is hashed and forwarded once for them all. */
+typedef struct route {
+    const sleet_wire *grouping;
+    outlet *source;
+    uint32_t tasks;   /* That a tuple may go to: 1 under the fields and global groupings. */
+    bool alternative; /* Its stream is. */
+    node_list bolts;
+    char *description;
+} route;
 
 /* What a tuple inherits from the record or timer that caused it. */
 typedef struct flow {
@@ -46,11 +40,48 @@ typedef struct flow {
     int32_t origin;
     sleet_mark mark;
     bool rebuilt;
+    bool loose;       /* It descends from no record and no key, so it has no place in any order. */
+    uint8_t grouping; /* That made `key`. */
+    uint32_t task;
     bool timed; /* One of the samples behind the latency metrics. */
     int64_t nested_ns;
-    sleet_str key; /* Behind a fields grouping. */
+    sleet_str key; /* Behind a grouping by key. */
     uint64_t hash;
 } flow;
+
+/* One `self` of a component. */
+typedef struct instance {
+    void *self;
+    pthread_mutex_t lock; /* For when there are fewer than workers. */
+    size_t unsettled;     /* Tuples that it holds. */
+} instance;
+
+/* The tuples that a bolt which acks later has had in this round; see late.c. */
+typedef struct hold_list {
+    sleet_buf tuples;
+    sleet_buf bytes;
+    sleet_ticket first;
+    size_t unsettled;
+    size_t turn;
+    bool progressed;
+    int64_t ticked_ms;
+    flow loose; /* For a callback with no current tuple. */
+} hold_list;
+
+typedef struct node_plan {
+    outlet *outlets;
+    size_t outlet_count;
+    _Atomic size_t key_count;
+    instance *instances;
+    size_t instance_count;
+    hold_list holds;
+
+    /* Each time work falls due to every key, one of these goes up, and shards catch up with it. */
+    uint32_t refreshes;
+    uint32_t ticks;
+    int64_t next_tick_ms;
+    bool tick_owed; /* To a bolt without state. */
+} node_plan;
 
 typedef struct worker worker;
 
@@ -60,6 +91,8 @@ struct sleet_collector {
     const sleet_node *node;
     size_t node_index;
     void *self;
+    bool guarded;        /* Its instances are shared or taken in turn, so `execute` is not a plain call. */
+    sleet_ticket ticket; /* Of the current tuple, in a bolt that acks later. */
     flow *flow;
     sleet_table *table;
     sleet_entry *entry;
@@ -75,8 +108,10 @@ struct worker {
     size_t index;
     sleet_collector *collectors; /* By node. */
     sleet_buf *mail;             /* By receiving worker. */
+    sleet_buf mail_order;        /* When a bolt acks later. */
     sleet_buf scratch;
     sleet_buf archive_value;
+    sleet_buf shared_value;
     sleet_pending pending;
     uint64_t flows;
     bool failed;
@@ -96,6 +131,7 @@ struct sleet_engine {
     worker *workers;
     sleet_pool *pool;
     bool many_origins;
+    int64_t next_reload_ms;
 
     /* The round in progress. */
     sleet_input *inputs;
@@ -111,6 +147,7 @@ typedef struct lane {
     size_t outputs_start;       /* Where its records begin. */
     sleet_table archive;        /* Read or written since the last save. */
     sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */
+    sleet_table shared;         /* Puts since the last save. */
 } lane;
 
 /* Forwarding between a shard and one other. */
@@ -139,6 +176,12 @@ typedef struct key_cursor {
     uint32_t index;
 } key_cursor;
 
+/* How far a shard has caught up with one node's plan. */
+typedef struct chore_count {
+    uint32_t refreshes;
+    uint32_t ticks;
+} chore_count;
+
 struct sleet_shard {
     sleet_engine *engine;
     int32_t number;
@@ -150,6 +193,9 @@ struct sleet_shard {
     blob_log log;
     key_cursor copy_at;
     key_cursor sweep_at;
+    key_cursor chore_at;
+    bool (*chore)(void *self, sleet_collector *out, sleet_error *err); /* Under way at `chore_at`. */
+    chore_count *chores;                                               /* By node. */
 };
 
 static inline size_t worker_of_hash(const sleet_engine *engine, uint64_t hash)
@@ -174,9 +220,23 @@ static inline sleet_table *table_at(const sleet_shard *shard, size_t position)
     return &shard->lanes[position / nodes].tables[position % nodes];
 }
 
+static inline sleet_tuple tuple_of(const outlet *source, const sleet_value *values)
+{
+    sleet_tuple tuple = source->blank;
+    tuple.values = values;
+    return tuple;
+}
+
+/* Removing keys renumbers others, which a walk that is under way could then miss. */
+static inline bool is_being_walked(const sleet_shard *shard)
+{
+    return shard->sweep_at.table || shard->sweep_at.index || shard->chore_at.table || shard->chore_at.index;
+}
+
 /* plan.c */
 void plan_build(sleet_engine *engine);
 void plan_free(sleet_engine *engine);
+void plan_describe_key(const sleet_wire *wire, uint32_t tasks, sleet_buf *text); /* `tasks` may be 0. */
 
 /* dispatch.c: all return false only for faults that end the round. */
 flow flow_start(worker *self, const sleet_input *input);
@@ -184,6 +244,22 @@ bool dispatch_record(worker *self, const sleet_input *input, sleet_error *err);
 bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home, const sleet_value *values,
                       sleet_error *err);
 bool dispatch_mail(worker *self, sleet_str mail, sleet_error *err);
+bool dispatch_mail_in_order(worker *self, sleet_error *err);
+bool dispatch_emitted(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
+                      sleet_error *err);
+
+/* late.c: the same. */
+bool late_execute(sleet_collector *bolt, const sleet_tuple *tuple, sleet_error *err);
+void late_keep_emitted(sleet_collector *bolt, size_t stream, uint32_t task, const sleet_value *values,
+                       size_t count);
+bool late_settle(sleet_engine *engine, sleet_error *err);
+void late_clear(hold_list *holds);
+bool late_tick(sleet_shard *shard, size_t node, sleet_error *err); /* For any bolt without state. */
+instance *late_choose_instance(sleet_collector *bolt, const flow *flow);
+
+/* state.c */
+bool state_bind(sleet_collector *bolt, const flow *flow, sleet_error *err);
+void state_purge(sleet_shard *shard, size_t position, const sleet_buf *forgotten);
 
 /* publish.c */
 sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index);

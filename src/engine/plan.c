@@ -1,7 +1,6 @@
 /* Turns the graph's inputs round into each stream's list of receivers. */
 #include <stdlib.h>
 
-#include "base/hash.h"
 #include "engine/internal.h"
 
 static void list_add(node_list *list, size_t item)
@@ -18,52 +17,80 @@ static size_t count_fields(const sleet_field *fields)
     return count;
 }
 
-static char *describe_route(const sleet_graph *graph, const sleet_edge *edge)
+static uint32_t count_tasks(const sleet_node *bolt, sleet_grouping grouping)
 {
-    const sleet_node *from = &graph->nodes[edge->from];
-    const sleet_field *fields = sleet_node_stream_fields(from, edge->stream);
+    if (grouping == SLEET_GROUPING_PARTIAL_KEY)
+        return 2;
+    return sleet_grouping_has_tasks(grouping) && bolt->parallelism ? (uint32_t)bolt->parallelism : 1;
+}
+
+static char *describe_route(const sleet_wire *wire, uint32_t tasks)
+{
     sleet_buf text = {0};
-    sleet_buf_printf(&text, "stream %s.%s (", from->id,
-                     edge->stream ? from->component->streams[edge->stream - 1].name : "default");
-    for (size_t i = 0; fields[i].name; i++)
-        sleet_buf_printf(&text, "%s%s %s", i ? ", " : "", fields[i].name, sleet_type_name(fields[i].type));
+    sleet_buf_printf(&text, "stream %s.%s (", wire->source, wire->stream);
+    for (const sleet_field *field = wire->fields; field->name; field++)
+        sleet_buf_printf(&text, "%s%s %s", field == wire->fields ? "" : ", ", field->name,
+                         sleet_type_name(field->type));
     sleet_buf_append_text(&text, ") grouped by");
-    for (size_t i = 0; i < edge->key_count; i++)
-        sleet_buf_printf(&text, " %s", fields[edge->key_fields[i]].name);
+    plan_describe_key(wire, tasks, &text);
     sleet_buf_text(&text);
     return text.data;
 }
 
-static void add_to_route(sleet_engine *engine, const sleet_edge *edge, size_t bolt)
+void plan_describe_key(const sleet_wire *wire, uint32_t tasks, sleet_buf *text)
 {
-    char *description = describe_route(engine->graph, edge);
+    for (size_t i = 0; i < wire->key_count; i++)
+        sleet_buf_printf(text, " %s", wire->fields[wire->key_fields[i]].name);
+    if (wire->grouping != SLEET_GROUPING_FIELDS)
+        sleet_buf_printf(text, " (%s)", sleet_grouping_names[wire->grouping]);
+    if (sleet_grouping_has_tasks(wire->grouping) && tasks)
+        sleet_buf_printf(text, " over %u tasks", tasks);
+}
+
+static void add_to_route(sleet_engine *engine, size_t bolt, size_t input)
+{
+    const sleet_node *node = &engine->graph->nodes[bolt];
+    const sleet_edge *edge = &node->edges[input];
+    route wanted = {
+        .grouping = &node->inputs[input],
+        .source = &engine->plans[edge->from].outlets[edge->stream],
+        .tasks = count_tasks(node, node->inputs[input].grouping),
+        .alternative = edge->stream && engine->graph->nodes[edge->from].streams[edge->stream - 1].alternative,
+    };
+    wanted.description = describe_route(wanted.grouping, wanted.tasks);
     size_t at = 0;
-    while (at < engine->route_count && strcmp(engine->routes[at].description, description) != 0)
+    while (at < engine->route_count && strcmp(engine->routes[at].description, wanted.description) != 0)
         at++;
     if (at == engine->route_count) {
-        const outlet *source = &engine->plans[edge->from].outlets[edge->stream];
         engine->routes = sleet_realloc(engine->routes, ++engine->route_count, sizeof *engine->routes);
-        engine->routes[at] = (route){edge, source->fields, source->field_count, {0}, description};
+        engine->routes[at] = wanted;
     } else {
-        free(description);
+        free(wanted.description);
     }
     list_add(&engine->routes[at].bolts, bolt);
 }
 
-static int compare_routes(const void *a, const void *b)
+/* Alternative streams come last, so that adding one renumbers no other. */
+static int compare_routes(const void *first, const void *second)
 {
-    return strcmp(((const route *)a)->description, ((const route *)b)->description);
+    const route *a = first;
+    const route *b = second;
+    return a->alternative != b->alternative ? a->alternative - b->alternative
+                                            : strcmp(a->description, b->description);
 }
 
 static void plan_outlets(node_plan *plan, const sleet_node *node)
 {
     plan->outlet_count = 1;
-    for (const sleet_stream *stream = node->component->streams; stream && stream->name; stream++)
+    for (const sleet_stream *stream = node->streams; stream && stream->name; stream++)
         plan->outlet_count++;
     plan->outlets = sleet_alloc(plan->outlet_count, sizeof *plan->outlets);
     for (size_t i = 0; i < plan->outlet_count; i++) {
-        plan->outlets[i].fields = sleet_node_stream_fields(node, i);
-        plan->outlets[i].field_count = count_fields(plan->outlets[i].fields);
+        const sleet_field *fields = sleet_node_stream_fields(node, i);
+        plan->outlets[i].blank = (sleet_tuple){.fields = fields,
+                                               .count = count_fields(fields),
+                                               .source = node->id,
+                                               .stream = sleet_node_stream_name(node, i)};
     }
 }
 
@@ -75,10 +102,11 @@ void plan_build(sleet_engine *engine)
         plan_outlets(&engine->plans[i], &graph->nodes[i]);
 
     for (size_t i = 0; i < graph->node_count; i++) {
-        for (size_t input = 0; input < graph->nodes[i].input_count; input++) {
-            const sleet_edge *edge = &graph->nodes[i].inputs[input];
-            if (edge->grouping == SLEET_GROUPING_FIELDS)
-                add_to_route(engine, edge, i);
+        const sleet_node *node = &graph->nodes[i];
+        for (size_t input = 0; input < node->input_count; input++) {
+            const sleet_edge *edge = &node->edges[input];
+            if (sleet_grouping_has_key(node->inputs[input].grouping))
+                add_to_route(engine, i, input);
             else
                 list_add(&engine->plans[edge->from].outlets[edge->stream].shuffled, i);
         }
@@ -87,10 +115,8 @@ void plan_build(sleet_engine *engine)
     /* Bundles name a route by position, which must not depend on the order of bolts in the file. */
     if (engine->route_count)
         qsort(engine->routes, engine->route_count, sizeof *engine->routes, compare_routes);
-    for (size_t i = 0; i < engine->route_count; i++) {
-        const sleet_edge *edge = engine->routes[i].grouping;
-        list_add(&engine->plans[edge->from].outlets[edge->stream].routes, i);
-    }
+    for (size_t i = 0; i < engine->route_count; i++)
+        list_add(&engine->routes[i].source->routes, i);
 }
 
 void plan_free(sleet_engine *engine)
@@ -108,47 +134,4 @@ void plan_free(sleet_engine *engine)
     }
     free(engine->routes);
     free(engine->plans);
-}
-
-uint32_t sleet_engine_routing(const sleet_engine *engine)
-{
-    uint64_t hash = (uint64_t)engine->options.home_count;
-    for (size_t i = 0; i < engine->route_count; i++)
-        hash = sleet_hash(sleet_str_of(engine->routes[i].description), hash);
-    return (uint32_t)hash | 1;
-}
-
-static int compare_lines(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-void sleet_engine_layout(const sleet_engine *engine, sleet_buf *lines)
-{
-    const sleet_graph *graph = engine->graph;
-    char *bolts[SLEET_NODES_MAX];
-    size_t count = 0;
-    for (const sleet_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        if (!node->bolt || !node->bolt->state_size)
-            continue;
-        const sleet_edge *input = node->inputs;
-        const sleet_field *fields = sleet_node_stream_fields(&graph->nodes[input->from], input->stream);
-        sleet_buf line = {0};
-        sleet_buf_printf(&line, "bolt %s of type %s, state version %u, keyed by", node->id,
-                         node->component->name, node->bolt->state_version);
-        for (size_t i = 0; i < input->key_count; i++)
-            sleet_buf_printf(&line, " %s", fields[input->key_fields[i]].name);
-        sleet_buf_text(&line);
-        bolts[count++] = line.data;
-    }
-    qsort(bolts, count, sizeof *bolts, compare_lines);
-    for (size_t i = 0; i < count; i++) {
-        sleet_buf_printf(lines, "%s\n", bolts[i]);
-        free(bolts[i]);
-    }
-
-    sleet_buf_printf(lines, "input topic %s\n", graph->input_topic);
-    sleet_buf_printf(lines, "partitions of the forward topic: %d\n", engine->options.home_count);
-    for (size_t i = 0; i < engine->route_count; i++)
-        sleet_buf_printf(lines, "%s\n", engine->routes[i].description);
 }

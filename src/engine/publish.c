@@ -69,15 +69,17 @@ static void count_reject(worker *self, const char *reason)
 
 static void describe_source(const sleet_engine *engine, const flow *flow, sleet_buf *text)
 {
-    const char *file_name = engine->options.file_name;
-    sleet_str name = sleet_str_of(file_name ? file_name : engine->graph->input_topic);
+    const sleet_graph *graph = engine->graph;
+    const char *file_name = engine->options.source_name;
+    size_t input = flow->origin < 0 ? 0 : sleet_shard_input(graph, flow->origin);
+    sleet_str name = sleet_str_of(file_name ? file_name : graph->inputs[input].name);
     size_t skipped = name.len > SOURCE_NAME_BYTES_MAX ? name.len - SOURCE_NAME_BYTES_MAX : 0;
     sleet_buf_append(text, name.data + skipped, name.len - skipped);
     if (flow->origin < 0)
         return;
     if (!file_name) {
         sleet_buf_append_text(text, ":");
-        sleet_json_write_i64(text, flow->origin);
+        sleet_json_write_i64(text, sleet_shard_partition(graph, flow->origin));
     }
     sleet_buf_append_text(text, ":");
     sleet_json_write_i64(text, (int64_t)flow->mark.offset);

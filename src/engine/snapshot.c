@@ -6,6 +6,7 @@
  * by themselves; idle ones are copied along, a few per checkpoint, when the list has grown too long.
  *
  * A blob is its sequence number, then sections: a bolt's id, and its keys with timer and state, up to a zero.
+ * A key with no state was forgotten.
  */
 #include "base/hash.h"
 #include "engine/internal.h"
@@ -21,7 +22,7 @@ static void write_key(sleet_shard *shard, const sleet_table *table, sleet_entry 
     wire_put_varint(blob, entry->key_len + 1U);
     sleet_buf_append(blob, entry->bytes, entry->key_len);
     wire_put_word(blob, (uint64_t)table->timers[entry->index]);
-    wire_put_str(blob, sleet_entry_str(entry));
+    wire_put_str(blob, entry->forgotten ? (sleet_str){0} : sleet_entry_str(entry));
     entry->changed = false;
     shard->log.generation_keys += entry->generation != shard->log.generation;
     entry->generation = shard->log.generation;
@@ -33,14 +34,20 @@ static void write_changed(sleet_shard *shard, size_t position, sleet_buf *blob)
     sleet_table *table = table_at(shard, position);
     if (!table->changed_count)
         return;
+    sleet_buf forgotten = {0};
     wire_put_str(blob, sleet_str_of(graph->nodes[position % graph->node_count].id));
     for (uint32_t i = 0; i < table->changed_count; i++) {
         if (i + 8 < table->changed_count)
             __builtin_prefetch(table->entries[table->changed[i + 8]]);
-        write_key(shard, table, table->entries[table->changed[i]], blob);
+        sleet_entry *entry = table->entries[table->changed[i]];
+        write_key(shard, table, entry, blob);
+        if (entry->forgotten)
+            sleet_buf_append(&forgotten, &entry, sizeof(sleet_entry *));
     }
     wire_put_varint(blob, 0);
     table->changed_count = 0;
+    state_purge(shard, position, &forgotten);
+    sleet_buf_free(&forgotten);
 }
 
 static void touch_idle_keys(sleet_shard *shard, size_t most)
@@ -56,6 +63,8 @@ static void touch_idle_keys(sleet_shard *shard, size_t most)
                 most -= sleet_table_touch(table, entry);
         }
     }
+    /* Removing a key may have moved another behind the cursor. */
+    *at = (key_cursor){0};
 }
 
 static void write_blob(sleet_shard *shard, sleet_delta *delta)
@@ -78,8 +87,11 @@ static void write_blob(sleet_shard *shard, sleet_delta *delta)
     size_t start = delta->changes.len;
     sleet_buf_reserve(&delta->changes, state_bytes / keys * changed + 1024);
     wire_put_varint(&delta->changes, log->next++);
-    for (size_t i = 0; i < table_count(shard); i++)
+    keys = 0;
+    for (size_t i = 0; i < table_count(shard); i++) {
         write_changed(shard, i, &delta->changes);
+        keys += table_at(shard, i)->count;
+    }
     size_t bytes = delta->changes.len - start + BLOB_OVERHEAD_BYTES;
     log->bytes += bytes;
     log->generation_bytes += bytes;
@@ -116,6 +128,8 @@ void sleet_shard_save(sleet_shard *shard, sleet_delta *delta, sleet_buf *summary
     for (size_t i = 0; i < shard->engine->graph->workers; i++)
         archive_save(&shard->lanes[i], &delta->archive);
 
+    sleet_shard_take_shared(shard, &delta->shared);
+
     wire_put_varint(summary, shard->log.first);
     wire_put_varint(summary, shard->log.next);
     wire_put_varint(summary, shard->gap_expected);
@@ -148,32 +162,38 @@ static void read_section(sleet_shard *shard, wire_reader *blob)
     sleet_engine *engine = shard->engine;
     const sleet_graph *graph = engine->graph;
     sleet_str id = wire_get_str(blob);
-    size_t node = 1;
+    size_t node = 0;
     while (node < graph->node_count && !sleet_str_equal(sleet_str_of(graph->nodes[node].id), id))
         node++;
-    if (node == graph->node_count || !graph->nodes[node].bolt->state_size) {
+    if (node == graph->node_count || !sleet_node_has_state(&graph->nodes[node])) {
         wire_fail(blob);
         return;
     }
     const sleet_bolt_type *type = graph->nodes[node].bolt;
 
-    size_t added = 0;
+    size_t least = type->oldest_state_version ? 1 : type->state_size;
     for (uint64_t key_size; (key_size = wire_get_bounded(blob, SLEET_KEY_BYTES_MAX + 1)) != 0;) {
         sleet_str key = wire_get_bytes(blob, key_size - 1);
         int64_t timer = (int64_t)wire_get_word(blob);
         sleet_str state = wire_get_str(blob);
-        if (state.len < type->state_size || state.len > SLEET_STATE_BYTES_MAX) {
+        if (blob->failed || (state.len && state.len < least) || state.len > SLEET_STATE_BYTES_MAX) {
             wire_fail(blob);
             break;
         }
         uint64_t hash = sleet_hash(key, engine->options.hash_seed);
         sleet_table *table = &shard->lanes[worker_of_hash(engine, hash)].tables[node];
-        uint32_t known = table->count;
+        size_t known = table->count;
         sleet_entry *entry = sleet_table_put(table, key, (uint32_t)hash, state);
-        sleet_table_set_timer(table, entry, type->on_timer ? timer : SLEET_NEVER);
-        added += table->count - known;
+        if (state.len == 0) {
+            sleet_table_remove(table, entry);
+        } else {
+            sleet_table_set_timer(table, entry, type->on_timer ? timer : SLEET_NEVER);
+            if (state.len < type->state_size)
+                sleet_table_resize(table, entry, type->state_size);
+        }
+        if (table->count != known)
+            engine->plans[node].key_count += table->count - known;
     }
-    engine->plans[node].key_count += added;
 }
 
 bool sleet_shard_load_changes(sleet_shard *shard, sleet_str blob, sleet_error *err)

@@ -10,7 +10,8 @@ typedef struct sleet_entry {
     uint32_t index;
     uint32_t size;
     uint16_t key_len;
-    bool changed;
+    bool changed : 1;
+    bool forgotten : 1;       /* Deleted, as the next save will record. */
     uint8_t generation;       /* When it was last stored; see snapshot.c. */
     _Alignas(8) char bytes[]; /* The key, padding to 8, the value. */
 } sleet_entry;
@@ -89,7 +90,7 @@ sleet_entry *sleet_table_resize(sleet_table *table, sleet_entry *entry, size_t s
 /* Adds or overwrites. */
 sleet_entry *sleet_table_put(sleet_table *table, sleet_str key, uint32_t hash, sleet_str value);
 
-/* Renumbers an entry, so it is only for tables whose changes are not tracked. */
+/* Renumbers an entry, so it is only for tables that have no changes waiting. */
 void sleet_table_remove(sleet_table *table, sleet_entry *entry);
 
 void sleet_table_free(sleet_table *table);

@@ -30,8 +30,10 @@ void sleet_values_unpack(wire_reader *reader, const sleet_field *fields, size_t 
     }
 }
 
-sleet_str sleet_key_build(const sleet_edge *grouping, const sleet_value *values, char *space)
+sleet_str sleet_key_build(const sleet_wire *grouping, const sleet_value *values, uint32_t task, char *space)
 {
+    if (grouping->key_count == 0)
+        return (sleet_str){space, (size_t)snprintf(space, SLEET_KEY_BYTES_MAX, "%" PRIu32, task)};
     size_t len = 0;
     for (size_t i = 0; i < grouping->key_count; i++) {
         const sleet_value *value = &values[grouping->key_fields[i]];
@@ -50,5 +52,17 @@ sleet_str sleet_key_build(const sleet_edge *grouping, const sleet_value *values,
             memcpy(space + len + prefix, part.data, part.len);
         len += prefix + part.len;
     }
+    if (grouping->grouping == SLEET_GROUPING_PARTIAL_KEY && len++ < SLEET_KEY_BYTES_MAX)
+        space[len - 1] = (char)('0' + task);
     return (sleet_str){space, len};
+}
+
+uint32_t sleet_key_task(sleet_grouping grouping, sleet_str key)
+{
+    if (grouping == SLEET_GROUPING_FIELDS || key.len == 0)
+        return 0;
+    uint32_t task = 0;
+    for (size_t i = grouping == SLEET_GROUPING_PARTIAL_KEY ? key.len - 1 : 0; i < key.len; i++)
+        task = task * 10 + (uint32_t)(key.data[i] - '0');
+    return task;
 }

@@ -32,14 +32,15 @@ typedef struct shape {
 } shape;
 
 /* Leaves `found` zeroed if there is no such topic. */
-static bool describe_topic(rd_kafka_t *admin, const char *topic, shape *found, sleet_error *err)
+static bool describe_topic(rd_kafka_t *admin, const char *topic, int timeout_ms, shape *found,
+                           sleet_error *err)
 {
     rd_kafka_topic_t *handle = rd_kafka_topic_new(admin, topic, NULL);
     const struct rd_kafka_metadata *metadata = NULL;
     if (!handle)
         return sleet_fail(err, SLEET_ERR_CONFIG, "topic %s: %s", topic,
                           rd_kafka_err2str(rd_kafka_last_error()));
-    rd_kafka_resp_err_t code = rd_kafka_metadata(admin, 0, handle, &metadata, SLEET_KAFKA_TIMEOUT_MS);
+    rd_kafka_resp_err_t code = rd_kafka_metadata(admin, 0, handle, &metadata, timeout_ms);
     rd_kafka_topic_destroy(handle);
     if (code) {
         char brokers[256] = "";
@@ -57,19 +58,44 @@ static bool describe_topic(rd_kafka_t *admin, const char *topic, shape *found, s
            sleet_fail(err, SLEET_ERR_RETRY, "Kafka: topic %s: %s", topic, rd_kafka_err2str(code));
 }
 
-bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t *count, sleet_error *err)
+bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int timeout_ms, int32_t *count,
+                                  sleet_error *err)
 {
     shape found = {0};
-    bool ok = describe_topic(admin, topic, &found, err);
+    bool ok = describe_topic(admin, topic, timeout_ms, &found, err);
     *count = found.partitions;
     return ok;
 }
 
+static bool count_required(rd_kafka_t *admin, const char *topic, int32_t *count, sleet_error *err)
+{
+    return sleet_admin_count_partitions(admin, topic, SLEET_KAFKA_TIMEOUT_MS, count, err) &&
+           (*count > 0 ||
+            sleet_fail(err, SLEET_ERR_RETRY, "topic %s does not exist; `sleet init` creates it", topic));
+}
+
 bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err)
 {
-    return sleet_admin_count_partitions(admin, graph->input_topic, count, err) &&
-           (*count > 0 || sleet_fail(err, SLEET_ERR_RETRY, "topic %s does not exist; `sleet init` creates it",
-                                     graph->input_topic));
+    return count_required(admin, graph->input_topic, count, err);
+}
+
+sleet_offset *sleet_admin_list_shards(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count,
+                                      sleet_error *err)
+{
+    int32_t partitions[SLEET_SPOUTS_MAX];
+    int32_t most = 0;
+    for (size_t input = 0; input < graph->input_count; input++) {
+        if (!count_required(admin, graph->inputs[input].name, &partitions[input], err))
+            return NULL;
+        most = partitions[input] > most ? partitions[input] : most;
+    }
+    int32_t limit = sleet_shard_number(graph, 0, most);
+    sleet_offset *shards = sleet_offsets_of_feed(SLEET_FEED_INPUT, limit);
+    *count = 0;
+    for (int32_t shard = 0; shard < limit; shard++)
+        if (sleet_shard_partition(graph, shard) < partitions[sleet_shard_input(graph, shard)])
+            shards[(*count)++].partition = shard;
+    return shards;
 }
 
 /* Waits for the one result of an admin request, and destroys the queue. */
@@ -137,17 +163,28 @@ bool sleet_admin_message_limit(rd_kafka_t *admin, const sleet_graph *graph, size
     return true;
 }
 
-/* A rebuild needs the forward topic to reach as far back as the input. */
+static bool read_retention(rd_kafka_t *admin, const char *topic, int64_t *retention_ms, sleet_error *err)
+{
+    /* The topic may be so new that the broker which is asked has not heard of it. */
+    for (int tries = SETTING_TRIES; !read_topic_setting(admin, topic, "retention.ms", retention_ms, err);
+         poll(NULL, 0, 200))
+        if (--tries == 0)
+            return false;
+    return true;
+}
+
+/* A rebuild needs the forward topic to reach as far back as any input. */
 static bool configure_forward_topic(rd_kafka_t *admin, const sleet_graph *graph, rd_kafka_NewTopic_t *topic,
                                     sleet_error *err)
 {
     int64_t retention_ms = 0;
-    /* The input may be so new that the broker which is asked has not heard of it. */
-    for (int tries = SETTING_TRIES;
-         !read_topic_setting(admin, graph->input_topic, "retention.ms", &retention_ms, err);
-         poll(NULL, 0, 200))
-        if (--tries == 0)
+    for (size_t input = 0; input < graph->input_count && retention_ms >= 0; input++) {
+        int64_t own_ms = 0;
+        if (!read_retention(admin, graph->inputs[input].name, &own_ms, err))
             return false;
+        if (own_ms < 0 || own_ms > retention_ms)
+            retention_ms = own_ms;
+    }
     rd_kafka_NewTopic_set_config(topic, "cleanup.policy", "delete");
     if (retention_ms == 0)
         return true;
@@ -187,7 +224,7 @@ static bool request_topic(rd_kafka_t *admin, rd_kafka_NewTopic_t *topic, const c
 static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char *name, shape wanted,
                          shape *actual, sleet_error *err)
 {
-    if (!describe_topic(admin, name, actual, err))
+    if (!describe_topic(admin, name, SLEET_KAFKA_TIMEOUT_MS, actual, err))
         return false;
     if (actual->partitions > 0 && actual->replicas < wanted.replicas)
         sleet_log(SLEET_LOG_WARN, "topic %s has replication factor %d, below the input's %d", name,
@@ -206,7 +243,8 @@ static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char
 
     /* Brokers hear of a new topic a moment after the controller has made it. */
     int64_t deadline_ms = sleet_steady_ms() + CREATE_TIMEOUT_MS;
-    while (ok && !(describe_topic(admin, name, actual, err) && actual->partitions > 0)) {
+    while (ok &&
+           !(describe_topic(admin, name, SLEET_KAFKA_TIMEOUT_MS, actual, err) && actual->partitions > 0)) {
         ok = sleet_steady_ms() < deadline_ms ||
              sleet_fail(err, SLEET_ERR_RETRY, "topic %s did not appear", name);
         poll(NULL, 0, 10);
@@ -217,23 +255,49 @@ static bool ensure_topic(rd_kafka_t *admin, const sleet_graph *graph, const char
     return ok;
 }
 
+/* Sets `least` to the input with the fewest partitions. Spouts with their own source go last, to follow the
+ * others. */
+static bool ensure_inputs(rd_kafka_t *admin, const sleet_graph *graph, int32_t partitions, shape *least,
+                          sleet_error *err)
+{
+    *least = (shape){0};
+    for (size_t step = 0; step < 2 * graph->input_count; step++) {
+        size_t input = step % graph->input_count;
+        const char *name = graph->inputs[input].name;
+        bool own = sleet_input_is_own(graph, input);
+        if (own != (step >= graph->input_count))
+            continue;
+        shape wanted = {partitions > 0 ? partitions : SLEET_DEFAULT_PARTITIONS, -1};
+        shape actual = {0};
+        if ((!own && partitions <= 0 && !count_required(admin, name, &wanted.partitions, err)) ||
+            !ensure_topic(admin, graph, name, own && least->partitions ? *least : wanted, &actual, err))
+            return false;
+        if (!least->partitions || actual.partitions < least->partitions)
+            *least = actual;
+    }
+    return true;
+}
+
 bool sleet_admin_create_topics(rd_kafka_t *admin, const sleet_graph *graph, int32_t input_partitions,
                                sleet_error *err)
 {
     shape input = {0};
     shape actual = {0};
-    if ((input_partitions <= 0 && !sleet_admin_count_input(admin, graph, &input_partitions, err)) ||
-        !ensure_topic(admin, graph, graph->input_topic, (shape){input_partitions, -1}, &input, err))
+    if (!ensure_inputs(admin, graph, input_partitions, &input, err))
         return false;
     for (size_t i = 0; i < graph->output_topic_count; i++)
         if (!ensure_topic(admin, graph, graph->output_topics[i], input, &actual, err))
             return false;
+
+    /* Every shard below this exists. */
+    input.partitions = sleet_shard_number(graph, 0, input.partitions);
     return ensure_topic(admin, graph, graph->forward_topic, input, &actual, err) &&
            (actual.partitions <= input.partitions ||
             sleet_fail(
                 err, SLEET_ERR_CONFIG,
                 "%s has %d partitions but %s only %d, so some keys would have no owner. Delete %s, then "
                 "run `sleet reset --to`",
-                graph->forward_topic, actual.partitions, graph->input_topic, input.partitions,
+                graph->forward_topic, actual.partitions,
+                graph->input_count > 1 ? "the inputs can own" : graph->input_topic, input.partitions,
                 graph->forward_topic));
 }

@@ -11,13 +11,20 @@
 rd_kafka_t *sleet_admin_open(const sleet_topology *topology, sleet_error *err);
 
 /* Sets `count` to 0 if there is no such topic. */
-bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int32_t *count, sleet_error *err);
+bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int timeout_ms, int32_t *count,
+                                  sleet_error *err);
 
-/* The same, but a missing input is SLEET_ERR_RETRY. */
+/* The same for the first spout's topic, but a missing one is SLEET_ERR_RETRY. */
 bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err);
 
-/* Creates the missing topics, and the input only if `input_partitions` is above 0. Others follow the input in
- * partitions and replication factor.
+/* As in runtime/broker.h. */
+sleet_offset *sleet_admin_list_shards(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count,
+                                      sleet_error *err);
+
+#define SLEET_DEFAULT_PARTITIONS 8
+
+/* Creates the missing topics, and those that a Kafka spout reads only if `input_partitions` is above 0.
+ * Others follow the inputs in partitions and replication factor.
  */
 bool sleet_admin_create_topics(rd_kafka_t *admin, const sleet_graph *graph, int32_t input_partitions,
                                sleet_error *err);
@@ -43,8 +50,8 @@ bool sleet_offsets_commit(rd_kafka_t *client, const sleet_graph *graph, const sl
 
 /* members.c */
 
-/* Fills `owners` with the name of each input partition's owner, for free(), or leaves NULL. */
-bool sleet_admin_owners(rd_kafka_t *admin, const sleet_topology *topology, char **owners, int32_t count,
-                        size_t *member_count, sleet_error *err);
+/* Fills `owners` with the name of each shard's owner, for free(), or leaves NULL. */
+bool sleet_admin_owners(rd_kafka_t *admin, const sleet_topology *topology, const sleet_offset *shards,
+                        char **owners, int32_t count, size_t *member_count, sleet_error *err);
 
 #endif

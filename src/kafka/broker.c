@@ -107,7 +107,7 @@ static bool prepare(sleet_broker *self, sleet_broker_facts *facts, sleet_error *
     kafka_broker *broker = (kafka_broker *)self;
     const char *topic = broker->topology->graph.forward_topic;
     if (!ensure_writer(broker, err) ||
-        !sleet_admin_count_partitions(broker->admin, topic, &facts->home_count, err))
+        !sleet_admin_count_partitions(broker->admin, topic, SLEET_KAFKA_TIMEOUT_MS, &facts->home_count, err))
         return false;
     facts->max_output_bytes = sleet_writer_record_limit(broker->writer);
     return facts->home_count > 0 || sleet_fail(err, SLEET_ERR_RETRY, "topic %s is not there yet", topic);
@@ -130,10 +130,10 @@ static bool publish(sleet_broker *self, const sleet_str *outboxes, size_t outbox
                   sleet_offsets_commit(broker->group.client, graph, offsets, offset_count, err));
 }
 
-static bool count_input_partitions(sleet_broker *self, int32_t *count, sleet_error *err)
+static sleet_offset *list_shards(sleet_broker *self, int32_t *count, sleet_error *err)
 {
     kafka_broker *broker = (kafka_broker *)self;
-    return sleet_admin_count_input(broker->admin, &broker->topology->graph, count, err);
+    return sleet_admin_list_shards(broker->admin, &broker->topology->graph, count, err);
 }
 
 static bool query(sleet_broker *self, sleet_offset_query query, sleet_offset *offsets, size_t count,
@@ -176,7 +176,7 @@ sleet_broker *sleet_kafka_broker_new(const sleet_topology *topology, sleet_error
                                        .wake = wake,
                                        .prepare = prepare,
                                        .publish = publish,
-                                       .count_input_partitions = count_input_partitions,
+                                       .list_shards = list_shards,
                                        .query = query};
     broker->topology = topology;
     sleet_identity_claim(&broker->identity, topology->name);

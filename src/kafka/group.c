@@ -20,8 +20,13 @@ static void forget_membership(sleet_group *group)
 static void on_assigned(sleet_group *group, const rd_kafka_topic_partition_list_t *partitions)
 {
     group->partitions.len = 0;
-    for (int i = 0; i < partitions->cnt; i++)
-        sleet_buf_append(&group->partitions, &partitions->elems[i].partition, sizeof(int32_t));
+    const sleet_graph *graph = &group->topology->graph;
+    for (int i = 0; i < partitions->cnt; i++) {
+        size_t input = sleet_input_named(graph, sleet_str_of(partitions->elems[i].topic));
+        int32_t shard = sleet_shard_number(graph, input, partitions->elems[i].partition);
+        if (input < graph->input_count)
+            sleet_buf_append(&group->partitions, &shard, sizeof shard);
+    }
     /* Captured with the ownership, so that a later generation can never vouch for this one's work. */
     forget_membership(group);
     group->membership = rd_kafka_consumer_group_metadata(group->client);
@@ -84,7 +89,9 @@ bool sleet_group_join(sleet_group *group, sleet_error *err)
         rd_kafka_unsubscribe(group->client);
     group->joined = true;
     rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(topics, group->topology->graph.input_topic, RD_KAFKA_PARTITION_UA);
+    for (size_t i = 0; i < group->topology->graph.input_count; i++)
+        rd_kafka_topic_partition_list_add(topics, group->topology->graph.inputs[i].name,
+                                          RD_KAFKA_PARTITION_UA);
     rd_kafka_resp_err_t code = rd_kafka_subscribe(group->client, topics);
     rd_kafka_topic_partition_list_destroy(topics);
     return !code ||

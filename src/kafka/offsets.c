@@ -8,8 +8,9 @@ static rd_kafka_topic_partition_list_t *list_partitions(const sleet_graph *graph
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
     for (size_t i = 0; i < count; i++)
-        rd_kafka_topic_partition_list_add(list, sleet_feed_topic(graph, offsets[i].feed),
-                                          offsets[i].partition)
+        rd_kafka_topic_partition_list_add(list,
+                                          sleet_feed_topic(graph, offsets[i].feed, offsets[i].partition),
+                                          sleet_feed_partition(graph, offsets[i].feed, offsets[i].partition))
             ->offset = value;
     return list;
 }
@@ -33,11 +34,10 @@ static bool read_answers(const sleet_graph *graph, rd_kafka_topic_partition_list
 {
     bool ok = sleet_kafka_ok(code, doing, err);
     for (sleet_offset *each = offsets; ok && each < offsets + count; each++) {
-        const char *topic = sleet_feed_topic(graph, each->feed);
-        const rd_kafka_topic_partition_t *answer =
-            rd_kafka_topic_partition_list_find(list, topic, each->partition);
-        ok = sleet_kafka_ok(answer->err, doing, err) ||
-             sleet_error_prefix(err, "%s [%d]", topic, each->partition);
+        const char *topic = sleet_feed_topic(graph, each->feed, each->partition);
+        int32_t partition = sleet_feed_partition(graph, each->feed, each->partition);
+        const rd_kafka_topic_partition_t *answer = rd_kafka_topic_partition_list_find(list, topic, partition);
+        ok = sleet_kafka_ok(answer->err, doing, err) || sleet_error_prefix(err, "%s [%d]", topic, partition);
         each->offset = answer->offset < 0 ? SLEET_NO_OFFSET : answer->offset;
         snprintf(each->note, sizeof each->note, "%.*s", (int)answer->metadata_size,
                  answer->metadata ? (const char *)answer->metadata : "");
@@ -59,7 +59,8 @@ bool sleet_offsets_at(rd_kafka_t *client, const sleet_graph *graph, int64_t time
     for (size_t i = 0; time_ms < 0 && i < count; i++)
         if (offsets[i].offset < 0)
             return sleet_fail(err, SLEET_ERR_RETRY, "Kafka: %s [%d] is not available",
-                              sleet_feed_topic(graph, offsets[i].feed), offsets[i].partition);
+                              sleet_feed_topic(graph, offsets[i].feed, offsets[i].partition),
+                              sleet_feed_partition(graph, offsets[i].feed, offsets[i].partition));
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct staged {
     int32_t partition;
     int32_t key_len;
     int32_t value_len;
+    uint32_t metadata_len;
     uint8_t kind;
     uint8_t feed;
 } staged;
@@ -24,7 +25,8 @@ typedef struct staged {
 struct sleet_reader {
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
-    rd_kafka_topic_t *topics[SLEET_FEEDS];
+    const sleet_graph *graph;
+    rd_kafka_topic_t *topics[SLEET_SPOUTS_MAX + 1]; /* The inputs, then the forward topic. */
     sleet_offset *started;
     size_t started_count;
     size_t queue_records_max;
@@ -32,7 +34,7 @@ struct sleet_reader {
 
     /* The last queueful, and how much of it has been handed out. */
     sleet_buf records; /* Of `staged`. */
-    sleet_buf bytes;   /* Their keys and values, in turn. */
+    sleet_buf bytes;   /* Their keys, values and metadata, in turn. */
     size_t records_used;
     size_t bytes_used;
 };
@@ -64,6 +66,13 @@ static rd_kafka_t *open_client(const sleet_topology *topology, sleet_error *err)
         sleet_kafka_conf(&topology->kafka, RD_KAFKA_CONSUMER, "reader", defaults, fixed, err), err);
 }
 
+static rd_kafka_topic_t *topic_of(const sleet_reader *reader, const sleet_offset *position)
+{
+    const sleet_graph *graph = reader->graph;
+    return reader->topics[position->feed == SLEET_FEED_INPUT ? sleet_shard_input(graph, position->partition)
+                                                             : graph->input_count];
+}
+
 sleet_reader *sleet_reader_new(const sleet_topology *topology, const sleet_offset *positions, size_t count,
                                int wake_fd, sleet_error *err)
 {
@@ -77,14 +86,17 @@ sleet_reader *sleet_reader_new(const sleet_topology *topology, const sleet_offse
         (size_t)sleet_kafka_setting(rd_kafka_conf(client), "queued.max.messages.kbytes") * 1000;
     reader->queue = rd_kafka_queue_new(client);
     rd_kafka_queue_io_event_enable(reader->queue, wake_fd, "r", 1);
-    reader->topics[SLEET_FEED_INPUT] = rd_kafka_topic_new(client, topology->graph.input_topic, NULL);
-    reader->topics[SLEET_FEED_FORWARD] = rd_kafka_topic_new(client, topology->graph.forward_topic, NULL);
+    const sleet_graph *graph = reader->graph = &topology->graph;
+    for (size_t input = 0; input < graph->input_count; input++)
+        reader->topics[input] = rd_kafka_topic_new(client, graph->inputs[input].name, NULL);
+    reader->topics[graph->input_count] = rd_kafka_topic_new(client, graph->forward_topic, NULL);
     reader->started = sleet_alloc(count, sizeof *positions);
 
     for (const sleet_offset *each = positions; each < positions + count; each++) {
-        rd_kafka_topic_t *topic = reader->topics[each->feed];
+        rd_kafka_topic_t *topic = topic_of(reader, each);
         if (!topic ||
-            rd_kafka_consume_start_queue(topic, each->partition, each->offset, reader->queue) != 0) {
+            rd_kafka_consume_start_queue(topic, sleet_feed_partition(graph, each->feed, each->partition),
+                                         each->offset, reader->queue) != 0) {
             sleet_kafka_ok(rd_kafka_last_error(), "start reading", err);
             sleet_reader_free(reader);
             return NULL;
@@ -99,12 +111,13 @@ void sleet_reader_free(sleet_reader *reader)
     if (!reader)
         return;
     rd_kafka_queue_io_event_enable(reader->queue, -1, NULL, 0);
-    for (size_t i = 0; i < reader->started_count; i++)
-        rd_kafka_consume_stop(reader->topics[reader->started[i].feed], reader->started[i].partition);
+    for (const sleet_offset *each = reader->started; each < reader->started + reader->started_count; each++)
+        rd_kafka_consume_stop(topic_of(reader, each),
+                              sleet_feed_partition(reader->graph, each->feed, each->partition));
     rd_kafka_queue_destroy(reader->queue);
-    for (int feed = 0; feed < SLEET_FEEDS; feed++)
-        if (reader->topics[feed])
-            rd_kafka_topic_destroy(reader->topics[feed]);
+    for (size_t i = 0; i < SLEET_COUNT(reader->topics); i++)
+        if (reader->topics[i])
+            rd_kafka_topic_destroy(reader->topics[i]);
     sleet_kafka_close(reader->client);
     sleet_buf_free(&reader->records);
     sleet_buf_free(&reader->bytes);
@@ -151,24 +164,45 @@ static bool classify(const rd_kafka_message_t *message, sleet_fetched_kind *kind
     }
 }
 
+static uint32_t stage_metadata(sleet_buf *bytes, const rd_kafka_message_t *message)
+{
+    size_t before = bytes->len;
+    sleet_metadata_start(bytes, rd_kafka_message_timestamp(message, NULL));
+    rd_kafka_headers_t *headers = NULL;
+    const char *name = NULL;
+    const void *value = NULL;
+    size_t size = 0;
+    if (!rd_kafka_message_headers(message, &headers))
+        for (size_t i = 0; !rd_kafka_header_get_all(headers, i, &name, &value, &size); i++)
+            sleet_metadata_add(bytes, (sleet_header){sleet_str_of(name), {value, size}});
+    return (uint32_t)(bytes->len - before);
+}
+
 static void stage_message(rd_kafka_message_t *message, void *context)
 {
     sleet_reader *reader = context;
     sleet_fetched_kind kind;
     if (!classify(message, &kind))
         return;
-    const staged header = {.offset = message->offset,
-                           .partition = message->partition,
-                           .key_len = message->key ? (int32_t)message->key_len : -1,
-                           .value_len = message->payload ? (int32_t)message->len : -1,
-                           .kind = (uint8_t)kind,
-                           .feed = message->rkt == reader->topics[SLEET_FEED_FORWARD] ? SLEET_FEED_FORWARD
-                                                                                      : SLEET_FEED_INPUT};
-    sleet_buf_append(&reader->records, &header, sizeof header);
+    const sleet_graph *graph = reader->graph;
+    size_t input = 0;
+    while (input < graph->input_count && reader->topics[input] != message->rkt)
+        input++;
+    bool forwarded = input == graph->input_count;
+    staged header = {.offset = message->offset,
+                     .partition = forwarded ? message->partition
+                                            : sleet_shard_number(graph, input, message->partition),
+                     .key_len = message->key ? (int32_t)message->key_len : -1,
+                     .value_len = message->payload ? (int32_t)message->len : -1,
+                     .kind = (uint8_t)kind,
+                     .feed = forwarded ? SLEET_FEED_FORWARD : SLEET_FEED_INPUT};
     if (message->key)
         sleet_buf_append(&reader->bytes, message->key, message->key_len);
     if (message->payload)
         sleet_buf_append(&reader->bytes, message->payload, message->len);
+    if (graph->reads_metadata && !forwarded && kind == SLEET_FETCHED_RECORD)
+        header.metadata_len = stage_metadata(&reader->bytes, message);
+    sleet_buf_append(&reader->records, &header, sizeof header);
     /* One compressed fetch can hold far more than the queue's bound. The rest stays in the queue. */
     if (reader->bytes.len >= reader->queue_bytes_max)
         rd_kafka_yield(reader->client);
@@ -204,8 +238,12 @@ size_t sleet_reader_fetch(sleet_reader *reader, sleet_fetched *fetched, size_t m
         const staged *next = (const staged *)reader->records.data + reader->records_used++;
         sleet_str key = take_bytes(reader, next->key_len);
         sleet_str value = take_bytes(reader, next->value_len);
+        const char *metadata =
+            next->metadata_len ? take_bytes(reader, (int32_t)next->metadata_len).data : NULL;
         fetched[count] =
-            (sleet_fetched){next->kind, next->feed, {key, value, next->offset, next->partition, 0, NULL}};
+            (sleet_fetched){next->kind,
+                            next->feed,
+                            {key, value, next->offset, next->partition, next->metadata_len, metadata}};
     }
     return count;
 }

@@ -49,6 +49,28 @@ redisReply *sleet_command_call(sleet_command *command, sleet_redis *redis, sleet
     return sleet_command_send(command, redis, err) ? sleet_redis_receive(redis, err) : NULL;
 }
 
+bool sleet_redis_scan(sleet_redis *redis, const char *pattern, sleet_buf *keys, sleet_error *err)
+{
+    sleet_command scan = {0};
+    sleet_command_add_words(&scan, "SCAN 0");
+    for (bool more = true; more;) {
+        sleet_command_add_words(&scan, "COUNT 1000 MATCH");
+        sleet_command_add(&scan, sleet_str_of(pattern));
+        redisReply *reply = sleet_command_call(&scan, redis, err);
+        if (!reply)
+            return false;
+        for (size_t i = 0; i < reply->element[1]->elements; i++)
+            sleet_buf_printf(keys, "%s%c", reply->element[1]->element[i]->str, 0);
+        more = strcmp(reply->element[0]->str, "0") != 0;
+        if (more) {
+            sleet_command_add_words(&scan, "SCAN");
+            sleet_command_addf(&scan, "%s", reply->element[0]->str);
+        }
+        freeReplyObject(reply);
+    }
+    return true;
+}
+
 sleet_str sleet_reply_str(const redisReply *reply)
 {
     return reply->type == REDIS_REPLY_STRING ? (sleet_str){reply->str, reply->len} : (sleet_str){0};

@@ -22,6 +22,9 @@ void sleet_command_clear(sleet_command *command);
 bool sleet_command_send(sleet_command *command, sleet_redis *redis, sleet_error *err);
 redisReply *sleet_command_call(sleet_command *command, sleet_redis *redis, sleet_error *err);
 
+/* Appends the keys that match a pattern, with a zero after each. They may repeat. */
+bool sleet_redis_scan(sleet_redis *redis, const char *pattern, sleet_buf *keys, sleet_error *err);
+
 /* Empty for anything but a string. */
 sleet_str sleet_reply_str(const redisReply *reply);
 

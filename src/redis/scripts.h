@@ -10,7 +10,8 @@
 enum script_result {
     SCRIPT_DONE,
     SCRIPT_FENCED,
-    SCRIPT_INCOMPLETE
+    SCRIPT_INCOMPLETE,
+    SCRIPT_NOT_A_HASH
 };
 
 /* Stored in place of an outbox, so that a missing one is damage and is never taken for published. */
@@ -38,26 +39,36 @@ static const char take_script[] =
     "redis.call('HSET', KEYS[1], 'token', ARGV[1])\n"
     "return {s[1], s[2], stored[1], stored[2]}\n";
 
-/* Token, previous head, head, time, cursor, outbox, changes, spent blobs, how many archive fields are set,
- * those fields with their values, then the fields to delete. `unpack` takes a few thousand values at most. */
+/* Token, previous head, head, time, cursor, outbox, changes, spent blobs. Then for the archive and for each
+ * further key, which is a shared map: how many fields are set and how many deleted, the former with their
+ * values, and the latter. `unpack` takes a few thousand values at most. */
 static const char write_script[] =
     READ_HEAD
     REQUIRE_TOKEN_AND_HEAD
     REQUIRE_COMPLETE
+    "for k = 4, #KEYS do\n"
+    "  local kind = redis.call('TYPE', KEYS[k]).ok\n"
+    "  if kind ~= 'hash' and kind ~= 'none' then return 3 end\n"
+    "end\n"
     "redis.call('HSET', KEYS[1], 'head', ARGV[3], 'at', ARGV[4], 'cursor', ARGV[5], 'outbox', ARGV[6])\n"
     "if #ARGV[7] > 0 then redis.call('RPUSH', KEYS[2], ARGV[7]) end\n"
     "if ARGV[8] ~= '0' then redis.call('LTRIM', KEYS[2], ARGV[8], -1) end\n"
-    "local last = 9 + 2 * tonumber(ARGV[9])\n"
-    "for i = 10, last, 4000 do redis.call('HSET', KEYS[3], unpack(ARGV, i, math.min(i + 3999, last))) end\n"
-    "for i = last + 1, #ARGV, 4000 do redis.call('HDEL', KEYS[3], unpack(ARGV, i, math.min(i + 3999, #ARGV))) end\n"
+    "local last = 8\n"
+    "for k = 3, #KEYS do\n"
+    "  local first, set = last + 3, last + 2 + 2 * ARGV[last + 1]\n"
+    "  last = set + ARGV[last + 2]\n"
+    "  for i = first, set, 4000 do redis.call('HSET', KEYS[k], unpack(ARGV, i, math.min(i + 3999, set))) end\n"
+    "  for i = set + 1, last, 4000 do redis.call('HDEL', KEYS[k], unpack(ARGV, i, math.min(i + 3999, last))) end\n"
+    "end\n"
     "redis.call('HSET', KEYS[1], 'blobs', redis.call('LLEN', KEYS[2]), 'archived', redis.call('HLEN', KEYS[3]))\n"
     "return 0\n";
 
-/* Its one key is the layout's, and its one argument this replica's layout. Returns the one in force. */
+/* Its one key is the layout's. It takes this replica's layout and one to replace, and returns the one in force. */
 static const char layout_script[] =
     "local stored = redis.call('GET', KEYS[1])\n"
-    "if not stored then redis.call('SET', KEYS[1], ARGV[1]) end\n"
-    "return stored or ARGV[1]\n";
+    "if stored and (stored ~= ARGV[2] or stored == '') then return stored end\n"
+    "redis.call('SET', KEYS[1], ARGV[1])\n"
+    "return ARGV[1]\n";
 
 /* Token, head. Deleting first lets it run on a full server. */
 static const char trim_script[] =

@@ -1,10 +1,10 @@
 #include "redis/store.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "redis/command.h"
+#include "redis/maps.h"
 #include "redis/packing.h"
 #include "redis/scripts.h"
 
@@ -13,31 +13,41 @@
 #define PAGE_BLOBS_MAX 32
 #define PIPELINE_BYTES (1 << 20)
 
+#define SHARD_KEY "%s:{%d}:%s"
+#define WRONG_TYPE SLEET_DAMAGED("a Redis key has the wrong type")
+
 typedef struct redis_store {
     sleet_store interface;
     const char *name;
     sleet_redis *redis;
-    pthread_mutex_t archive_lock;
-    sleet_redis *archive_redis; /* Workers read while the committer writes. */
+    sleet_redis_maps *maps; /* Workers read while the committer writes. */
 } redis_store;
 
 static void add_key(sleet_command *command, const redis_store *store, int32_t shard, const char *part)
 {
-    sleet_command_addf(command, "%s:{%d}:%s", store->name, shard, part);
+    sleet_command_addf(command, SHARD_KEY, store->name, shard, part);
+}
+
+static sleet_command script_command_with(const redis_store *store, const char *script, int32_t shard,
+                                         uint64_t token, const sleet_str *more_keys, size_t count)
+{
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "EVAL");
+    sleet_command_add(&command, sleet_str_of(script));
+    sleet_command_addf(&command, "%zu", 3 + count);
+    add_key(&command, store, shard, "head");
+    add_key(&command, store, shard, "changes");
+    add_key(&command, store, shard, "archive");
+    for (size_t i = 0; i < count; i++)
+        sleet_command_add(&command, more_keys[i]);
+    sleet_command_addf(&command, "%" PRIu64, token);
+    return command;
 }
 
 static sleet_command script_command(const redis_store *store, const char *script, int32_t shard,
                                     uint64_t token)
 {
-    sleet_command command = {0};
-    sleet_command_add_words(&command, "EVAL");
-    sleet_command_add(&command, sleet_str_of(script));
-    sleet_command_add_words(&command, "3");
-    add_key(&command, store, shard, "head");
-    add_key(&command, store, shard, "changes");
-    add_key(&command, store, shard, "archive");
-    sleet_command_addf(&command, "%" PRIu64, token);
-    return command;
+    return script_command_with(store, script, shard, token, NULL, 0);
 }
 
 /* Turns a script's refusal into an error. */
@@ -45,11 +55,14 @@ static redisReply *receive_result(sleet_redis *redis, sleet_error *err)
 {
     redisReply *reply = sleet_redis_receive(redis, err);
     if (!reply && err->kind == SLEET_ERR_FATAL)
-        sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("a Redis key has the wrong type"));
+        sleet_fail(err, SLEET_ERR_FATAL, WRONG_TYPE);
     if (!reply || reply->type != REDIS_REPLY_INTEGER || reply->integer == SCRIPT_DONE)
         return reply;
     if (reply->integer == SCRIPT_FENCED)
         sleet_fail(err, SLEET_ERR_RETRY, "Redis refused: another replica took the shard, or Redis lost data");
+    else if (reply->integer == SCRIPT_NOT_A_HASH)
+        sleet_fail(err, SLEET_ERR_CONFIG,
+                   "a bolt stores to a Redis key that is not a hash: name another, or delete it");
     else
         sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("parts of it are missing from Redis"));
     freeReplyObject(reply);
@@ -93,7 +106,8 @@ static bool check_eviction(redis_store *store, sleet_error *err)
     return ok;
 }
 
-static bool prepare(sleet_store *self, sleet_str layout, sleet_buf *stored_layout, sleet_error *err)
+static bool prepare(sleet_store *self, sleet_str layout, sleet_str outdated, sleet_buf *stored_layout,
+                    sleet_error *err)
 {
     redis_store *store = (redis_store *)self;
     if (!check_eviction(store, err))
@@ -104,6 +118,7 @@ static bool prepare(sleet_store *self, sleet_str layout, sleet_buf *stored_layou
     sleet_command_add_words(&command, "1");
     sleet_command_addf(&command, "%s:layout", store->name);
     sleet_command_add(&command, layout);
+    sleet_command_add(&command, outdated);
     redisReply *reply = call_script(store, &command, err);
     if (!reply)
         return false;
@@ -170,22 +185,55 @@ static bool read_changes(sleet_store *self, int32_t shard, uint64_t token, uint6
     }
 }
 
-/* Adds the archive's changes that set a value, or those that delete one; `command` may be NULL to count. */
-static size_t add_archive(sleet_command *command, const sleet_buf *changes, bool setting)
+/* Adds the arguments for those of the changes that are to one hash. */
+static void add_changes(sleet_command *command, const sleet_shared_change *changes, size_t count,
+                        sleet_str map)
 {
-    size_t count = 0;
-    for (wire_reader reader = wire_read(sleet_buf_str(changes)); reader.left;) {
-        sleet_str field = wire_get_str(&reader);
-        sleet_str value = wire_get_str(&reader);
-        if (setting != (value.len > 0))
+    size_t set = 0;
+    size_t deleted = 0;
+    for (size_t i = 0; i < count; i++)
+        if (sleet_str_equal(changes[i].map, map))
+            ++*(changes[i].value.data ? &set : &deleted);
+    sleet_command_addf(command, "%zu", set);
+    sleet_command_addf(command, "%zu", deleted);
+    for (size_t i = 0; set && i < count; i++) {
+        if (!changes[i].value.data || !sleet_str_equal(changes[i].map, map))
             continue;
-        count++;
-        if (command)
-            sleet_command_add(command, field);
-        if (command && setting)
-            sleet_command_add(command, value);
+        sleet_command_add(command, changes[i].key);
+        sleet_command_add(command, changes[i].value);
     }
-    return count;
+    for (size_t i = 0; deleted && i < count; i++)
+        if (!changes[i].value.data && sleet_str_equal(changes[i].map, map))
+            sleet_command_add(command, changes[i].key);
+}
+
+static void add_archive(sleet_command *command, const sleet_buf *archive)
+{
+    sleet_buf changes = {0};
+    for (wire_reader reader = wire_read(sleet_buf_str(archive)); reader.left;) {
+        sleet_shared_change change = {.key = wire_get_str(&reader)};
+        sleet_str value = wire_get_str(&reader);
+        change.value = value.len ? value : (sleet_str){0};
+        sleet_buf_append(&changes, &change, sizeof change);
+    }
+    add_changes(command, (sleet_shared_change *)changes.data, changes.len / sizeof(sleet_shared_change),
+                (sleet_str){0});
+    sleet_buf_free(&changes);
+}
+
+/* Appends each map's name once, and returns how many there are. */
+static size_t list_maps(const sleet_shared_change *changes, size_t count, sleet_buf *names)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (at < found && !sleet_str_equal(((sleet_str *)names->data)[at], changes[i].map))
+            at++;
+        if (at == found)
+            sleet_buf_append(names, &changes[i].map, sizeof(sleet_str));
+        found += at == found;
+    }
+    return found;
 }
 
 static bool send_write(redis_store *store, const sleet_write *write, sleet_error *err)
@@ -195,7 +243,14 @@ static bool send_write(redis_store *store, const sleet_write *write, sleet_error
     sleet_pack(sleet_buf_str(&write->outbox), &outbox);
     sleet_pack(sleet_buf_str(&write->delta.changes), &changes);
 
-    sleet_command command = script_command(store, write_script, write->shard, write->token);
+    size_t shared_count = 0;
+    sleet_shared_change *shared = sleet_shared_changes(sleet_buf_str(&write->delta.shared), &shared_count);
+    sleet_buf names = {0};
+    size_t map_count = list_maps(shared, shared_count, &names);
+    const sleet_str *maps = (const sleet_str *)names.data;
+
+    sleet_command command =
+        script_command_with(store, write_script, write->shard, write->token, maps, map_count);
     sleet_command_addf(&command, "%" PRIu64, write->previous_head);
     sleet_command_addf(&command, "%" PRIu64, write->head);
     sleet_command_addf(&command, "%" PRId64, write->at_ms);
@@ -203,10 +258,12 @@ static bool send_write(redis_store *store, const sleet_write *write, sleet_error
     sleet_command_add(&command, outbox.len ? sleet_buf_str(&outbox) : sleet_str_of(NO_OUTBOX));
     sleet_command_add(&command, sleet_buf_str(&changes));
     sleet_command_addf(&command, "%zu", write->delta.spent_blobs);
-    sleet_command_addf(&command, "%zu", add_archive(NULL, &write->delta.archive, true));
-    add_archive(&command, &write->delta.archive, true);
-    add_archive(&command, &write->delta.archive, false);
+    add_archive(&command, &write->delta.archive);
+    for (size_t i = 0; i < map_count; i++)
+        add_changes(&command, shared, shared_count, maps[i]);
     bool ok = sleet_command_send(&command, store->redis, err);
+    free(shared);
+    sleet_buf_free(&names);
     sleet_buf_free(&outbox);
     sleet_buf_free(&changes);
     return ok;
@@ -235,7 +292,8 @@ static bool write_shards(sleet_store *self, const sleet_write *writes, size_t co
             return false;
         sent++;
         /* hiredis holds a copy of the whole pipeline. */
-        bytes += writes[i].outbox.len + writes[i].delta.changes.len + writes[i].delta.archive.len;
+        bytes += writes[i].outbox.len + writes[i].delta.changes.len + writes[i].delta.archive.len +
+                 writes[i].delta.shared.len;
         if (bytes >= PIPELINE_BYTES || i + 1 == count) {
             if (!receive_results(store, sent, err))
                 return false;
@@ -264,27 +322,23 @@ static bool trim(sleet_store *self, const sleet_write *writes, size_t count, sle
 /* Needs no fence: whatever is computed from a stale answer, the next write refuses. */
 static bool read_archive(void *context, int32_t shard, sleet_str field, sleet_buf *value, sleet_error *err)
 {
-    redis_store *store = context;
-    redisReply *reply = NULL;
-    pthread_mutex_lock(&store->archive_lock);
-    /* Twice, as this connection is often idle for long enough to have been closed. */
-    for (int attempt = 0; attempt < 2 && !reply; attempt++) {
-        sleet_command command = {0};
-        sleet_command_add_words(&command, "HGET");
-        add_key(&command, store, shard, "archive");
-        sleet_command_add(&command, field);
-        if (sleet_command_send(&command, store->archive_redis, err))
-            reply = receive_result(store->archive_redis, err);
-    }
-    pthread_mutex_unlock(&store->archive_lock);
-    if (!reply)
-        return false;
+    const redis_store *store = context;
+    char *key = sleet_format(SHARD_KEY, store->name, shard, "archive");
+    size_t before = value->len;
+    bool found = false;
+    bool ok = sleet_redis_maps_get(store->maps, sleet_str_of(key), field, value, &found, err);
+    free(key);
+    if (!ok)
+        return err->kind == SLEET_ERR_FATAL && sleet_fail(err, SLEET_ERR_FATAL, WRONG_TYPE);
     /* An empty value must not pass for an absent one. */
-    bool ok = reply->type == REDIS_REPLY_NIL || reply->len > 0 ||
-              sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("an archive value is empty"));
-    append_reply(value, reply);
-    freeReplyObject(reply);
-    return ok;
+    return !found || value->len > before ||
+           sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("an archive value is empty"));
+}
+
+static bool read_shared(void *context, sleet_str map, sleet_str key, sleet_buf *value, bool *found,
+                        sleet_error *err)
+{
+    return sleet_redis_maps_get(((redis_store *)context)->maps, map, key, value, found, err);
 }
 
 sleet_store *sleet_redis_store_new(const char *url, const char *name, sleet_error *err)
@@ -293,11 +347,11 @@ sleet_store *sleet_redis_store_new(const char *url, const char *name, sleet_erro
     if (!redis)
         return NULL;
     redis_store *store = sleet_alloc(1, sizeof *store);
-    store->interface = (sleet_store){prepare, take, read_changes, write_shards, trim, read_archive};
+    store->interface =
+        (sleet_store){prepare, take, read_changes, write_shards, trim, read_archive, read_shared};
     store->name = name;
     store->redis = redis;
-    store->archive_redis = sleet_redis_new(url, err);
-    pthread_mutex_init(&store->archive_lock, NULL);
+    store->maps = sleet_redis_maps_new(url, err);
     return &store->interface;
 }
 
@@ -306,8 +360,7 @@ void sleet_redis_store_free(sleet_store *self)
     redis_store *store = (redis_store *)self;
     if (!store)
         return;
-    pthread_mutex_destroy(&store->archive_lock);
-    sleet_redis_free(store->archive_redis);
+    sleet_redis_maps_free(store->maps);
     sleet_redis_free(store->redis);
     free(store);
 }
@@ -338,21 +391,13 @@ bool sleet_redis_store_erase(sleet_store *self, sleet_error *err)
     sleet_command_addf(&erase, "%s:layout", store->name);
 
     /* One command deletes them all, so that no shard is left in part. */
-    uint64_t scan_at = 0;
-    bool ok = true;
-    do {
-        sleet_command scan = {0};
-        sleet_command_add_words(&scan, "SCAN");
-        sleet_command_addf(&scan, "%" PRIu64, scan_at);
-        sleet_command_add_words(&scan, "COUNT 1000 MATCH");
-        sleet_command_addf(&scan, "%s:{*}:*", store->name);
-        redisReply *reply = sleet_command_call(&scan, store->redis, err);
-        ok = reply != NULL;
-        for (size_t i = 0; ok && i < reply->element[1]->elements; i++)
-            sleet_command_addf(&erase, "%s", reply->element[1]->element[i]->str);
-        scan_at = ok ? reply_number(reply->element[0]) : 0;
-        freeReplyObject(reply);
-    } while (scan_at);
+    char *pattern = sleet_format("%s:{[0-9]*}:*", store->name);
+    sleet_buf keys = {0};
+    bool ok = sleet_redis_scan(store->redis, pattern, &keys, err);
+    for (size_t at = 0; at < keys.len; at += strlen(keys.data + at) + 1)
+        sleet_command_addf(&erase, "%s", keys.data + at);
+    sleet_buf_free(&keys);
+    free(pattern);
 
     redisReply *reply = ok ? sleet_command_call(&erase, store->redis, err) : NULL;
     ok = reply != NULL;

@@ -14,9 +14,16 @@ typedef enum sleet_feed {
     SLEET_FEEDS,
 } sleet_feed;
 
-static inline const char *sleet_feed_topic(const sleet_graph *graph, sleet_feed feed)
+/* Every `partition` in this file is a shard's number. These two give what Kafka calls it. */
+static inline const char *sleet_feed_topic(const sleet_graph *graph, sleet_feed feed, int32_t shard)
 {
-    return feed == SLEET_FEED_INPUT ? graph->input_topic : graph->forward_topic;
+    return feed == SLEET_FEED_INPUT ? graph->inputs[sleet_shard_input(graph, shard)].name
+                                    : graph->forward_topic;
+}
+
+static inline int32_t sleet_feed_partition(const sleet_graph *graph, sleet_feed feed, int32_t shard)
+{
+    return feed == SLEET_FEED_INPUT ? sleet_shard_partition(graph, shard) : shard;
 }
 
 typedef struct sleet_offset {
@@ -94,8 +101,9 @@ struct sleet_broker {
     bool (*publish)(sleet_broker *self, const sleet_str *outboxes, size_t outbox_count,
                     const sleet_offset *offsets, size_t offset_count, sleet_error *err);
 
-    /* Committer and prober. `query` fills in the offset and note of each feed and partition given. */
-    bool (*count_input_partitions)(sleet_broker *self, int32_t *count, sleet_error *err);
+    /* Committer and prober. `list_shards` gives each one's input feed in order, for free(), or NULL. `query`
+     * fills in the offset and note of each feed and partition given. */
+    sleet_offset *(*list_shards)(sleet_broker *self, int32_t *count, sleet_error *err);
     bool (*query)(sleet_broker *self, sleet_offset_query query, sleet_offset *offsets, size_t count,
                   sleet_error *err);
 };

@@ -176,6 +176,7 @@ void job_clear(job *work)
         sleet_buf_free(&work->writes[i].outbox);
         sleet_buf_free(&work->writes[i].delta.changes);
         sleet_buf_free(&work->writes[i].delta.archive);
+        sleet_buf_free(&work->writes[i].delta.shared);
     }
     free(work->writes);
     free(work->offsets);

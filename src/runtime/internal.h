@@ -7,6 +7,7 @@
 #include "base/metrics.h"
 #include "runtime/cursor.h"
 #include "runtime/runtime.h"
+#include "runtime/sources.h"
 
 #define BATCH_RECORDS 1024
 
@@ -21,6 +22,10 @@ typedef struct owned_shard {
     uint64_t last_number;   /* The highest that Redis or Kafka has seen. */
     bool changed;           /* Since `head`. */
     int64_t saved_position; /* In the input, as of `head`. */
+    sleet_record *held;     /* A copy of the record that its input waits at, or NULL. */
+    bool chores_owed;
+    sleet_sweep
+        rebuilt_sweep; /* Goes before the cursor's, when newer ticks have joined those of a rebuild. */
 } owned_shard;
 
 typedef enum job_kind {
@@ -109,6 +114,7 @@ struct sleet_runtime {
     const sleet_graph *graph;
     sleet_broker_facts facts;
     sleet_engine *engine;
+    sleet_sources *sources;
     uint32_t routing;
 
     board board;
@@ -135,7 +141,13 @@ struct sleet_runtime {
     size_t records_open;   /* Read since the last checkpoint began. */
     size_t records_saving; /* In the checkpoint under way. */
     bool any_changed;
-    bool sweep_owed;
+    bool sweep_owed; /* Or chores. */
+    int64_t keep_time_ms;
+    _Atomic bool paused;
+    bool reading_is_stale;
+    int64_t ask_again_ms;
+    uint64_t fetches;
+    size_t batch_limit;
     bool hurry;
     int64_t checkpoint_ms;
     int64_t all_saved_ms;
@@ -150,6 +162,7 @@ struct sleet_runtime {
     sleet_counter checkpoints;
     sleet_counter recoveries;
     sleet_counter rebuilds;
+    sleet_counter shards_held;
 };
 
 static inline int64_t wall_ms(const sleet_runtime *runtime)
@@ -179,7 +192,18 @@ void ownership_assign(sleet_runtime *runtime, const int32_t *numbers, size_t cou
 void ownership_forget_memory(sleet_runtime *runtime);
 sleet_offset *ownership_positions(const sleet_runtime *runtime, size_t *count);
 
+/* reading.c */
+bool reading_start(sleet_runtime *runtime, sleet_error *err);
+bool reading_update(sleet_runtime *runtime, sleet_error *err);
+bool reading_fetch(sleet_runtime *runtime, size_t most, size_t *count, sleet_error *err);
+bool reading_admit(sleet_runtime *runtime, owned_shard *shard, const sleet_input *input);
+void reading_let_go(owned_shard *shard);
+bool reading_find_ends(sleet_runtime *runtime, sleet_offset_query query, sleet_offset *ends, size_t count,
+                       sleet_error *err); /* From any thread. */
+
 /* intake.c */
+void intake_restart(sleet_runtime *runtime);
+bool intake_close(sleet_runtime *runtime, sleet_error *err);
 bool intake_step(sleet_runtime *runtime, bool *more, sleet_error *err);
 bool intake_is_full(const sleet_runtime *runtime, size_t share);
 

@@ -12,6 +12,7 @@ void ownership_assign(sleet_runtime *runtime, const int32_t *numbers, size_t cou
         size_t number = (size_t)numbers[i];
         owned_shard *old = number < runtime->number_limit ? runtime->by_number[number] : NULL;
         shards[i] = old ? *old : (owned_shard){.number = numbers[i]};
+        shards[i].held = NULL;
         if (old)
             old->memory = NULL;
         limit = number >= limit ? number + 1 : limit;
@@ -33,6 +34,7 @@ void ownership_forget_memory(sleet_runtime *runtime)
     for (size_t i = 0; i < runtime->shard_count; i++) {
         sleet_shard_free(runtime->shards[i].memory);
         runtime->shards[i].memory = NULL;
+        reading_let_go(&runtime->shards[i]);
     }
 }
 

@@ -29,10 +29,10 @@ static bool goal_set_to_end(sleet_runtime *runtime, goal *target, sleet_feed fee
     goal_clear(target);
     target->clock_ms = wall_ms(runtime);
     target->count = runtime->facts.home_count;
-    if (feed == SLEET_FEED_INPUT && !broker->count_input_partitions(broker, &target->count, &err))
-        return false;
-    target->offsets = sleet_offsets_of_feed(feed, target->count);
-    if (!broker->query(broker, SLEET_QUERY_END, target->offsets, (size_t)target->count, &err))
+    target->offsets = feed == SLEET_FEED_INPUT ? broker->list_shards(broker, &target->count, &err)
+                                               : sleet_offsets_of_feed(feed, target->count);
+    if (target->offsets &&
+        !reading_find_ends(runtime, SLEET_QUERY_END, target->offsets, (size_t)target->count, &err))
         goal_clear(target);
     return target->offsets != NULL;
 }
@@ -47,7 +47,8 @@ typedef enum progress {
 static progress goal_progress(sleet_runtime *runtime, const goal *target)
 {
     sleet_error err;
-    sleet_offset *committed = sleet_offsets_of_feed(target->offsets[0].feed, target->count);
+    sleet_offset *committed = sleet_alloc((size_t)target->count, sizeof *committed);
+    memcpy(committed, target->offsets, (size_t)target->count * sizeof *committed);
     progress result = PROGRESS_REACHED;
     if (!runtime->broker->query(runtime->broker, SLEET_QUERY_COMMITTED, committed, (size_t)target->count,
                                 &err))

@@ -55,6 +55,7 @@ static bool load(sleet_runtime *runtime, owned_shard *shard, const sleet_stored 
     sleet_shard_free(shard->memory);
     shard->memory = sleet_shard_new(runtime->engine, shard->number);
     shard->cursor = (sleet_cursor){0};
+    shard->rebuilt_sweep = (sleet_sweep){0};
     shard->head = stored->head;
     if (stored->head == 0)
         return true;
@@ -139,8 +140,9 @@ static bool check_topics(sleet_runtime *runtime, const owned_shard *shard, const
         if (reached > end)
             return sleet_fail(err, SLEET_ERR_FATAL,
                               "its position %" PRId64 " is beyond the end of %s (%" PRId64
-                              "): the topic was recreated or lost data. Run `sleet reset --to`",
-                              reached, sleet_feed_topic(runtime->graph, (sleet_feed)feed), end);
+                              "): it was recreated or lost data. Run `sleet reset --to`",
+                              reached, sleet_feed_topic(runtime->graph, (sleet_feed)feed, shard->number),
+                              end);
     }
     /* A shard's two offsets are committed together, and deleting a topic deletes its offsets. */
     sleet_note note;
@@ -148,7 +150,7 @@ static bool check_topics(sleet_runtime *runtime, const owned_shard *shard, const
         sleet_note_read(&kafka->committed[at + SLEET_FEED_FORWARD], &note))
         return sleet_fail(err, SLEET_ERR_FATAL,
                           "%s was recreated, or its offsets were deleted. Run `sleet reset --to`",
-                          runtime->graph->input_topic);
+                          sleet_feed_topic(runtime->graph, SLEET_FEED_INPUT, shard->number));
     return true;
 }
 
@@ -201,7 +203,7 @@ static bool recover_shard(sleet_runtime *runtime, owned_shard *shard, const surv
             shard->cursor.sweep.rebuilt |= shard->cursor.sweep_owed_since < shard->swept;
         /* Asked again, because a checkpoint by the previous owner may be newer than the first answer. */
         ok = check_topics(runtime, shard, kafka, at, err) ||
-             (runtime->broker->query(runtime->broker, SLEET_QUERY_END, kafka->ends, kafka->count, err) &&
+             (reading_find_ends(runtime, SLEET_QUERY_END, kafka->ends, kafka->count, err) &&
               check_topics(runtime, shard, kafka, at, err));
         if (ok)
             finish_checkpoint(runtime, shard, &stored, published_number, unpublished);
@@ -233,7 +235,7 @@ static void skip_deleted_records(sleet_runtime *runtime, const sleet_offset *sta
     if (start->feed == SLEET_FEED_FORWARD)
         sleet_shard_expect_gap(shard->memory);
 
-    const char *topic = sleet_feed_topic(runtime->graph, start->feed);
+    const char *topic = sleet_feed_topic(runtime->graph, start->feed, shard->number);
     if (first_lost < shard->published[start->feed]) {
         sleet_log(SLEET_LOG_WARN, "shard %d: the rebuild lacks what %s held before offset %" PRId64,
                   shard->number, topic, start->offset);
@@ -265,7 +267,7 @@ bool recovery_run(sleet_runtime *runtime, sleet_error *err)
               check_routing(runtime, &kafka, err) &&
               (!runtime->retaking || confirm_membership(runtime, &kafka, err)) &&
               broker->query(broker, SLEET_QUERY_START, kafka.starts, kafka.count, err) &&
-              broker->query(broker, SLEET_QUERY_END, kafka.ends, kafka.count, err);
+              reading_find_ends(runtime, SLEET_QUERY_END, kafka.ends, kafka.count, err);
     for (size_t i = 0, at = 0; ok && i < runtime->shard_count; i++) {
         ok = recover_shard(runtime, &runtime->shards[i], &kafka, at, &unpublished, err);
         at += (size_t)feed_count(runtime, &runtime->shards[i]);

@@ -34,6 +34,7 @@ void sleet_runtime_free(sleet_runtime *runtime)
     job_clear(&runtime->job);
     ownership_forget_memory(runtime);
     sleet_engine_free(runtime->engine);
+    sleet_sources_free(runtime->sources);
     free(runtime->shards);
     free(runtime->by_number);
     free(runtime->prober.until.offsets);
@@ -126,11 +127,8 @@ static bool on_started(sleet_runtime *runtime, sleet_error *err)
 
 static bool on_recovered(sleet_runtime *runtime, sleet_error *err)
 {
-    size_t count = 0;
-    sleet_offset *positions = ownership_positions(runtime, &count);
-    bool ok = runtime->broker->start_reading(runtime->broker, positions, count, err);
-    free(positions);
-    if (!ok)
+    intake_restart(runtime);
+    if (!reading_start(runtime, err))
         return false;
 
     /* A first checkpoint at once tells the group where these shards stand, and proves that one can be made.
@@ -139,9 +137,7 @@ static bool on_recovered(sleet_runtime *runtime, sleet_error *err)
         shard->changed = true;
         shard->saved_position = shard->cursor.position[SLEET_FEED_INPUT];
     }
-    sleet_engine_restart_pending(runtime->engine);
-    runtime->records_open = runtime->records_saving = 0;
-    runtime->any_changed = runtime->hurry = runtime->sweep_owed = true;
+    runtime->any_changed = runtime->hurry = true;
     runtime->checkpoint_ms = runtime->all_saved_ms = runtime->backlog_until_ms = steady_ms(runtime);
     runtime->phase = PHASE_RUNNING;
     runtime->proven = false;
@@ -205,11 +201,25 @@ static void follow_group(sleet_runtime *runtime)
     }
 }
 
+static void on_processing_fault(sleet_runtime *runtime, sleet_error *err)
+{
+    /* Archive reads pass no fence, so a store that lost data or has a new owner looks damaged. */
+    if (err->kind == SLEET_ERR_FATAL) {
+        runtime->suspicion = *err;
+        sleet_fail(err, SLEET_ERR_RETRY, "processing failed; checking whether Redis changed meanwhile");
+    }
+    on_fault(runtime, err);
+    ownership_forget_memory(runtime);
+}
+
 /* Saves what is open if that can still be done, then lets the shards go. Returns whether they are gone. */
 static bool wind_down(sleet_runtime *runtime)
 {
     bool may_commit = runtime->phase == PHASE_RUNNING && runtime->leaving != SLEET_GROUP_LOST;
-    if (may_commit && runtime->any_changed) {
+    sleet_error err;
+    if (may_commit && runtime->any_changed && !intake_close(runtime, &err)) {
+        on_processing_fault(runtime, &err);
+    } else if (may_commit && runtime->any_changed) {
         checkpoint_prepare(runtime, true);
         submit(runtime, JOB_CHECKPOINT);
         return false;
@@ -236,29 +246,28 @@ static int64_t wait_until(int64_t at_ms, int64_t now_ms)
 static int64_t run_step(sleet_runtime *runtime, bool tick_waiting)
 {
     int64_t now_ms = steady_ms(runtime);
+    sleet_error err;
     if (runtime->job.kind == JOB_NONE) {
         bool due = checkpoint_due_ms(runtime) <= now_ms;
+        if (due && !intake_close(runtime, &err)) {
+            on_processing_fault(runtime, &err);
+            return 0;
+        }
         if ((due || tick_waiting) && checkpoint_prepare(runtime, due))
             submit(runtime, JOB_CHECKPOINT);
         else
             job_clear(&runtime->job);
     }
 
-    sleet_error err;
     bool more = false;
     if (!intake_step(runtime, &more, &err)) {
-        /* Archive reads pass no fence, so a store that lost data or has a new owner looks damaged. */
-        if (err.kind == SLEET_ERR_FATAL) {
-            runtime->suspicion = err;
-            sleet_fail(&err, SLEET_ERR_RETRY, "processing failed; checking whether Redis changed meanwhile");
-        }
-        on_fault(runtime, &err);
-        ownership_forget_memory(runtime);
+        on_processing_fault(runtime, &err);
         return 0;
     }
     if (more)
         return 0;
-    return runtime->job.kind == JOB_NONE ? wait_until(checkpoint_due_ms(runtime), now_ms) : IDLE_MS;
+    int64_t checkpoint_ms = runtime->job.kind == JOB_NONE ? checkpoint_due_ms(runtime) : SLEET_NEVER;
+    return wait_until(sleet_earlier(checkpoint_ms, runtime->keep_time_ms), now_ms);
 }
 
 int64_t sleet_runtime_step(sleet_runtime *runtime)

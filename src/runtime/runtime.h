@@ -32,7 +32,8 @@ typedef struct sleet_runtime_options {
     sleet_store *store;
     const sleet_host *host;
     bool until_end;
-    const _Atomic bool *stop; /* Set it, then wake the broker, to checkpoint and finish. */
+    const _Atomic bool *stop;   /* Set it, then wake the broker, to checkpoint and finish. */
+    const _Atomic bool *paused; /* The same, to read no input meanwhile. May be NULL. */
 } sleet_runtime_options;
 
 sleet_runtime *sleet_runtime_new(const sleet_runtime_options *options);
@@ -58,7 +59,8 @@ bool sleet_runtime_commit_step(sleet_runtime *runtime);
 /* Prober. Returns how many milliseconds it may wait. */
 int64_t sleet_runtime_probe_step(sleet_runtime *runtime);
 
-/* These two are safe from any thread. When not ready, the reason is appended. */
+/* These are safe from any thread. When not ready, the reason is appended. */
+bool sleet_runtime_reads_input(sleet_runtime *runtime);
 bool sleet_runtime_ready(sleet_runtime *runtime, sleet_buf *reason);
 void sleet_runtime_metrics(sleet_runtime *runtime, sleet_buf *page);
 

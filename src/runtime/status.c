@@ -1,5 +1,6 @@
 /* What main shows to other threads, and readiness and metrics as read from that. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "runtime/internal.h"
 
@@ -43,14 +44,31 @@ bool sleet_runtime_ready(sleet_runtime *runtime, sleet_buf *reason)
     return ready;
 }
 
+bool sleet_runtime_reads_input(sleet_runtime *runtime)
+{
+    pthread_mutex_lock(&runtime->board.lock);
+    bool running = runtime->board.shard_count > 0;
+    pthread_mutex_unlock(&runtime->board.lock);
+    return running && !runtime->paused;
+}
+
+static int compare_partitions(const void *shard, const void *end)
+{
+    return *(const int32_t *)shard - ((const sleet_offset *)end)->partition;
+}
+
 static void write_lag(const board *board, sleet_buf *page)
 {
     sleet_metric_family(page, "sleet_lag_records", "gauge", "Input records not yet in a checkpoint.");
     for (size_t i = 0; i < board->shard_count; i++) {
         const shard_status *shard = &board->shards[i];
-        if (shard->number >= board->input_end_count)
+        const sleet_offset *end =
+            board->input_ends ? bsearch(&shard->number, board->input_ends, (size_t)board->input_end_count,
+                                        sizeof *end, compare_partitions)
+                              : NULL;
+        if (!end)
             continue;
-        int64_t lag = board->input_ends[shard->number].offset - shard->position;
+        int64_t lag = end->offset - shard->position;
         char label[16];
         snprintf(label, sizeof label, "%d", shard->number);
         sleet_metric_sample(page, "sleet_lag_records", "shard", label, lag > 0 ? (double)lag : 0);
@@ -80,6 +98,9 @@ void sleet_runtime_metrics(sleet_runtime *runtime, sleet_buf *page)
                  (double)runtime->recoveries);
     sleet_metric(page, "sleet_rebuilds_total", "counter", "Times a shard's state was found lost in Redis.",
                  (double)runtime->rebuilds);
+    sleet_metric(page, "sleet_shards_held", "gauge", "Shards whose input waits for an outside service.",
+                 (double)runtime->shards_held);
+    sleet_metric(page, "sleet_active", "gauge", "0 after `sleet deactivate`.", !runtime->paused);
     if (started)
         sleet_engine_metrics(runtime->engine, page);
 }

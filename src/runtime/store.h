@@ -1,4 +1,4 @@
-/* What the runtime needs of Redis. All calls but `read_archive` come from the committer. */
+/* What the runtime needs of Redis. All calls but the last two come from the committer. */
 #ifndef SLEET_RUNTIME_STORE_H
 #define SLEET_RUNTIME_STORE_H
 
@@ -29,9 +29,11 @@ typedef struct sleet_store sleet_store;
 
 /* An implementation's own struct starts with this one. */
 struct sleet_store {
-    /* Checks that the store cannot evict, stores `layout` unless there is one, and appends the one in force.
+    /* Checks that the store cannot evict, stores `layout` if there is none or it is `outdated`, and appends
+     * the one in force.
      */
-    bool (*prepare)(sleet_store *self, sleet_str layout, sleet_buf *stored_layout, sleet_error *err);
+    bool (*prepare)(sleet_store *self, sleet_str layout, sleet_str outdated, sleet_buf *stored_layout,
+                    sleet_error *err);
 
     /* Makes `token` the shard's only valid one. */
     bool (*take)(sleet_store *self, int32_t shard, uint64_t token, sleet_stored *stored, sleet_error *err);
@@ -47,8 +49,9 @@ struct sleet_store {
     /* Deletes the outboxes of the writes that have one, where the shard has their token and head. */
     bool (*trim)(sleet_store *self, const sleet_write *writes, size_t count, sleet_error *err);
 
-    /* Its context is the store. */
+    /* Their context is the store. */
     sleet_archive_fn *read_archive;
+    sleet_shared_get_fn *read_shared;
 };
 
 #endif

@@ -6,15 +6,10 @@
 #include <sleet/config.h>
 #include <yaml.h>
 
-#include "topology/arena.h"
+#include "topology/document.h"
 #include "topology/substitute.h"
 
 #define TAG_DIRECTIVES_MAX 64
-
-struct document {
-    sleet_config root; /* First, so that the root leads back to the arena. */
-    sleet_arena arena;
-};
 
 struct reader {
     yaml_parser_t parser;
@@ -188,7 +183,7 @@ static bool check_unique_keys(sleet_config *items, size_t count, sleet_error *er
     return true;
 }
 
-static sleet_pairs collect_pairs(sleet_arena *arena, const sleet_config *map)
+sleet_pairs sleet_config_collect_pairs(sleet_arena *arena, const sleet_config *map)
 {
     sleet_pair *pairs = sleet_arena_alloc(arena, map->count, sizeof *pairs);
     size_t count = 0;
@@ -227,7 +222,7 @@ static bool read_node(struct reader *reader, sleet_config *node, size_t depth)
     node->items = sleet_arena_copy(reader->arena, sleet_buf_str(&items));
     node->count = items.len / sizeof *node->items;
     if (ok && is_map) {
-        node->pairs = collect_pairs(reader->arena, node);
+        node->pairs = sleet_config_collect_pairs(reader->arena, node);
         ok = check_unique_keys((void *)items.data, node->count, reader->err);
     }
     sleet_buf_free(&items);

@@ -1,4 +1,4 @@
-/* Finds the file's spout and bolts, and orders them so that each follows its inputs. */
+/* Finds the file's spouts and bolts, and orders them so that each follows its inputs. */
 #include "topology/choices.h"
 #include "topology/loader.h"
 #include "topology/options.h"
@@ -24,7 +24,7 @@ struct drafts {
 static bool find_type(const sleet_loader *loader, const sleet_config *type, bool is_spout, sleet_node *node,
                       sleet_error *err)
 {
-    const sleet_registry *registry = loader->registry;
+    const sleet_registry *registry = &loader->topology->registry;
     sleet_choices choices = {.given = type->text};
     for (size_t i = 0; is_spout ? registry->spouts[i] != NULL : registry->bolts[i] != NULL; i++) {
         node->spout = is_spout ? registry->spouts[i] : NULL;
@@ -101,6 +101,7 @@ static bool place(sleet_loader *loader, struct drafts *drafts, struct draft *dra
     if (draft->placed)
         return true;
     sleet_node *node = &draft->node;
+    node->edges = sleet_arena_alloc(&loader->topology->arena, node->input_count, sizeof *node->edges);
     node->inputs = sleet_arena_alloc(&loader->topology->arena, node->input_count, sizeof *node->inputs);
     for (size_t i = 0; i < node->input_count; i++) {
         const sleet_config *input = &draft->inputs->items[i];
@@ -112,12 +113,13 @@ static bool place(sleet_loader *loader, struct drafts *drafts, struct draft *dra
             return fail_cycle(draft, input, err);
         if (!place(loader, drafts, source, err))
             return false;
-        node->inputs[i].from = source->position;
+        node->edges[i].from = source->position;
     }
     sleet_graph *graph = &loader->topology->graph;
     draft->needs = NULL;
     draft->placed = true;
     draft->position = graph->node_count++;
+    node->spouts = node->spout ? 1U << draft->position : 0;
     graph->nodes[draft->position] = *node;
     loader->entries[draft->position] = draft->entry;
     return true;
@@ -129,10 +131,14 @@ bool sleet_load_nodes(sleet_loader *loader, sleet_error *err)
     struct drafts drafts = {0};
 
     const sleet_config *spouts = sleet_options_require(topology->file, "spouts", SLEET_CONFIG_LIST, err);
-    if (!spouts || !add_draft(&drafts, loader, &spouts->items[0], true, err))
+    if (!spouts)
         return false;
-    if (spouts->count > 1)
-        return sleet_config_fail(&spouts->items[1], err, "a topology has exactly one spout");
+    if (spouts->count > SLEET_SPOUTS_MAX)
+        return sleet_config_fail(spouts, err, "a topology has at most %d spouts", SLEET_SPOUTS_MAX);
+    for (size_t i = 0; i < spouts->count; i++) {
+        if (!add_draft(&drafts, loader, &spouts->items[i], true, err))
+            return false;
+    }
 
     const sleet_config *bolts = sleet_options_require(topology->file, "bolts", SLEET_CONFIG_LIST, err);
     if (!bolts)

@@ -10,6 +10,9 @@
 #define AUTO_WORKERS_MAX 8
 #define RECORD_BYTES_MAX (1 << 30)
 
+/* A replica that waits for five minutes is put out of its consumer group. */
+#define MESSAGE_TIMEOUT_MS_MAX 240000
+
 static const sleet_option top_options[] = {
     {.name = "http",
      .type = SLEET_OPTION_STRING,
@@ -19,12 +22,16 @@ static const sleet_option top_options[] = {
      .type = SLEET_OPTION_DURATION,
      .default_text = "1s",
      .offset = offsetof(sleet_topology, checkpoint_interval_ms)},
+    {.name = "message_timeout",
+     .type = SLEET_OPTION_DURATION,
+     .default_text = "30s",
+     .offset = offsetof(sleet_topology, graph.message_timeout_ms)},
     {0},
 };
 
 static const char *const top_keys[] = {
-    "name",  "guarantee", "workers", "rejects", "max_pending", "max_record_bytes", "max_keys", "kafka",
-    "redis", "spouts",    "bolts",   "notify",  NULL,
+    "name",  "guarantee", "workers", "rejects", "max_pending", "max_record_bytes", "max_keys",
+    "kafka", "redis",     "spouts",  "bolts",   "notify",      "plugins",          NULL,
 };
 
 static const sleet_option kafka_options[] = {
@@ -41,7 +48,7 @@ static const sleet_option kafka_options[] = {
 static const sleet_option redis_options[] = {
     {.name = "url",
      .type = SLEET_OPTION_STRING,
-     .default_text = "redis://localhost:6379",
+     .default_text = SLEET_DEFAULT_REDIS_URL,
      .offset = offsetof(sleet_topology, redis_url)},
     {0},
 };
@@ -63,6 +70,9 @@ static bool read_limits(sleet_topology *topology, sleet_error *err)
     if (topology->checkpoint_interval_ms == 0)
         return sleet_config_fail(sleet_config_get(file, "checkpoint_interval"), err,
                                  "checkpoint_interval must be above 0");
+    if (graph->message_timeout_ms == 0 || graph->message_timeout_ms > MESSAGE_TIMEOUT_MS_MAX)
+        return sleet_config_fail(sleet_config_get(file, "message_timeout"), err,
+                                 "message_timeout must be above 0, and at most 4m");
     return read_count(sleet_config_get(file, "max_pending"), 2000000, INT32_MAX, &topology->max_pending,
                       err) &&
            read_count(sleet_config_get(file, "max_keys"), 5000000, INT32_MAX, &graph->max_keys, err) &&
@@ -72,15 +82,27 @@ static bool read_limits(sleet_topology *topology, sleet_error *err)
 
 static bool read_workers(const sleet_config *node, size_t *workers, sleet_error *err)
 {
-    if (node && strcmp(node->text, "auto") != 0)
-        return read_count(node, 0, SLEET_WORKERS_MAX, workers, err) ||
-               sleet_config_fail(node, err, "workers must be auto, or a number from 1 to %d, not \"%s\"",
-                                 SLEET_WORKERS_MAX, node->text);
+    return !node || strcmp(node->text, "auto") == 0 || read_count(node, 0, SLEET_WORKERS_MAX, workers, err) ||
+           sleet_config_fail(node, err, "workers must be auto, or a number from 1 to %d, not \"%s\"",
+                             SLEET_WORKERS_MAX, node->text);
+}
+
+void sleet_settle_workers(sleet_topology *topology)
+{
+    sleet_graph *graph = &topology->graph;
+    if (graph->acks_later)
+        graph->workers = 1;
+    if (graph->workers)
+        return;
     /* One CPU is left for reading and committing. */
     size_t cpus = sleet_usable_cpus();
     size_t spare = cpus > 1 ? cpus - 1 : 1;
-    *workers = spare < AUTO_WORKERS_MAX ? spare : AUTO_WORKERS_MAX;
-    return true;
+    graph->workers = spare < AUTO_WORKERS_MAX ? spare : AUTO_WORKERS_MAX;
+    for (const sleet_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        bool counts_tasks = node->bolt && sleet_grouping_has_tasks(node->inputs[0].grouping);
+        if (!counts_tasks && node->parallelism > graph->workers)
+            graph->workers = node->parallelism;
+    }
 }
 
 static bool read_guarantee(const sleet_config *node, bool *exactly_once, sleet_error *err)

@@ -28,14 +28,16 @@ static bool check_not(const sleet_config *node, const char *taken, const char *r
 static bool check_topic(const sleet_graph *graph, const sleet_config *node, sleet_error *err)
 {
     const char *rejects = graph->output_topic_count ? graph->output_topics[graph->rejects_topic] : NULL;
+    for (size_t i = 0; i < graph->input_count; i++)
+        if (!check_not(node, graph->inputs[i].name, "input", err))
+            return false;
     return sleet_check_name(node, TOPIC_BYTES_MAX, err) &&
-           check_not(node, graph->input_topic, "input", err) &&
            check_not(node, graph->forward_topic, "forward", err) && check_not(node, rejects, "rejects", err);
 }
 
 static const char *own_topic(sleet_topology *topology, const char *suffix)
 {
-    char *name = sleet_format("%s%s", topology->name, suffix);
+    char *name = sleet_format("%s-%s", topology->name, suffix);
     const char *kept = sleet_arena_copy(&topology->arena, sleet_str_of(name));
     free(name);
     return kept;
@@ -47,10 +49,10 @@ bool sleet_topics_bind_own(sleet_topology *topology, sleet_error *err)
     if (!name || !sleet_check_name(name, TOPIC_BYTES_MAX - strlen("-forward"), err))
         return false;
     topology->name = name->text;
-    topology->graph.forward_topic = own_topic(topology, "-forward");
+    topology->graph.forward_topic = own_topic(topology, "forward");
 
     sleet_config fallback = *name;
-    fallback.text = own_topic(topology, "-rejects");
+    fallback.text = own_topic(topology, "rejects");
     const sleet_config *rejects = sleet_config_get(topology->file, "rejects");
     if (!rejects)
         rejects = &fallback;
@@ -58,11 +60,25 @@ bool sleet_topics_bind_own(sleet_topology *topology, sleet_error *err)
            sleet_topics_bind_output(topology, rejects, &topology->graph.rejects_topic, err);
 }
 
-bool sleet_topics_bind_input(sleet_topology *topology, const sleet_config *node, sleet_error *err)
+bool sleet_topics_bind_input(sleet_topology *topology, size_t spout, const sleet_config *entry,
+                             sleet_error *err)
 {
-    if (!check_topic(&topology->graph, node, err))
+    sleet_graph *graph = &topology->graph;
+    sleet_config own = {.file = entry->file, .line = entry->line, .name = "topic"};
+    const sleet_config *node = &own;
+    if (graph->nodes[spout].spout->fetch)
+        own.text = own_topic(topology, graph->nodes[spout].id);
+    else
+        node = sleet_options_require(entry, "topic", SLEET_CONFIG_TEXT, err);
+    if (!node || !check_topic(graph, node, err))
         return false;
-    topology->graph.input_topic = node->text;
+
+    size_t at = graph->input_count++;
+    for (; at > 0 && strcmp(graph->inputs[at - 1].name, node->text) > 0; at--)
+        graph->inputs[at] = graph->inputs[at - 1];
+    graph->inputs[at] = (sleet_input_topic){node->text, spout};
+    if (spout == 0)
+        graph->input_topic = node->text;
     return true;
 }
 

@@ -10,7 +10,8 @@ bool sleet_check_name(const sleet_config *node, size_t max_len, sleet_error *err
 /* The topology's name, and the forward and rejects topics that follow from it. */
 bool sleet_topics_bind_own(sleet_topology *topology, sleet_error *err);
 
-bool sleet_topics_bind_input(sleet_topology *topology, const sleet_config *node, sleet_error *err);
+bool sleet_topics_bind_input(sleet_topology *topology, size_t spout, const sleet_config *entry,
+                             sleet_error *err);
 
 /* One name always gives the same `topic`. */
 bool sleet_topics_bind_output(sleet_topology *topology, const sleet_config *node, sleet_topic_ref *topic,

@@ -9,9 +9,12 @@
 #include "kafka/settings.h"
 #include "topology/arena.h"
 
+#define SLEET_DEFAULT_REDIS_URL "redis://localhost:6379"
+
 struct sleet_topology {
     const char *name; /* Also the consumer group, and the start of every Redis key. */
     sleet_graph graph;
+    sleet_registry registry; /* The types that it could name. */
 
     bool exactly_once;
     size_t max_pending;
@@ -24,5 +27,8 @@ struct sleet_topology {
     sleet_config *file; /* Owns the strings above. Its `notify` section is the notifier's to read. */
     sleet_arena arena;  /* Owns what the loader adds. */
 };
+
+/* It reads and writes no topic, so it can run without Kafka. */
+bool sleet_topology_is_local(const sleet_topology *topology);
 
 #endif

@@ -51,6 +51,9 @@ class Sleet:
             "SLEET_HTTP": "127.0.0.1:0",
             "SENDGRID_BASE_URL": f"http://{self.dead_address}",
             "TWILIO_BASE_URL": f"http://{self.dead_address}",
+            "SES_BASE_URL": f"http://{self.dead_address}",
+            "FCM_BASE_URL": f"http://{self.dead_address}",
+            "PAGERDUTY_BASE_URL": f"http://{self.dead_address}",
         }
 
     def __enter__(self) -> Self:
@@ -98,4 +101,5 @@ class Sleet:
 
 
 def _may_inherit(name: str) -> bool:
-    return not name.startswith(("SLEET_", "SENDGRID_", "TWILIO_")) and not name.lower().endswith("_proxy")
+    accounts = ("SLEET_", "SENDGRID_", "TWILIO_", "SES_", "AWS_", "FCM_", "SLACK_", "PAGERDUTY_")
+    return not name.startswith(accounts) and not name.lower().endswith("_proxy")

@@ -251,13 +251,13 @@ static bool publish(sleet_broker *broker, const sleet_str *outboxes, size_t outb
     return ok;
 }
 
-static bool count_input_partitions(sleet_broker *broker, int32_t *count, sleet_error *err)
+static sleet_offset *list_shards(sleet_broker *broker, int32_t *count, sleet_error *err)
 {
     replica *self = (replica *)broker;
     if (!reach(self, AT_QUERY, err))
-        return false;
+        return NULL;
     *count = self->world->kafka.partition_count[SLEET_FEED_INPUT];
-    return true;
+    return sleet_offsets_of_feed(SLEET_FEED_INPUT, *count);
 }
 
 static bool is_unsettled(const world *world, const sleet_offset *offset)
@@ -303,6 +303,6 @@ const sleet_broker fake_broker = {
     .wake = wake_main,
     .prepare = prepare,
     .publish = publish,
-    .count_input_partitions = count_input_partitions,
+    .list_shards = list_shards,
     .query = query,
 };

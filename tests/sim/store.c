@@ -151,11 +151,14 @@ void store_free(world *world)
     world->coverage->archive_reads += world->redis.archive_reads;
 }
 
-static bool prepare(sleet_store *store, sleet_str layout, sleet_buf *stored_layout, sleet_error *err)
+static bool prepare(sleet_store *store, sleet_str layout, sleet_str outdated, sleet_buf *stored_layout,
+                    sleet_error *err)
 {
     redis *redis = &replica_of(store)->world->redis;
     if (!reach(replica_of(store), AT_CHECK_STORE, err))
         return false;
+    if (sleet_str_equal(sleet_buf_str(&redis->layout), outdated))
+        redis->layout.len = 0;
     if (redis->layout.len == 0)
         sleet_buf_append(&redis->layout, layout.data, layout.len);
     sleet_buf_append(stored_layout, redis->layout.data, redis->layout.len);

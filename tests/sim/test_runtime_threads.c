@@ -67,12 +67,12 @@ LOCKED(bool, prepare_broker, fake_broker.prepare(b, facts, err), sleet_broker *b
        sleet_error *err)
 LOCKED(bool, publish, fake_broker.publish(b, boxes, m, at, n, err), sleet_broker *b, const sleet_str *boxes,
        size_t m, const sleet_offset *at, size_t n, sleet_error *err)
-LOCKED(bool, count_partitions, fake_broker.count_input_partitions(b, n, err), sleet_broker *b, int32_t *n,
+LOCKED(sleet_offset *, list_shards, fake_broker.list_shards(b, n, err), sleet_broker *b, int32_t *n,
        sleet_error *err)
 LOCKED(bool, query, fake_broker.query(b, what, at, n, err), sleet_broker *b, sleet_offset_query what,
        sleet_offset *at, size_t n, sleet_error *err)
-LOCKED(bool, prepare_store, fake_store.prepare(s, own, stored, err), sleet_store *s, sleet_str own,
-       sleet_buf *stored, sleet_error *err)
+LOCKED(bool, prepare_store, fake_store.prepare(s, own, old, stored, err), sleet_store *s, sleet_str own,
+       sleet_str old, sleet_buf *stored, sleet_error *err)
 LOCKED(bool, take, fake_store.take(s, shard, token, stored, err), sleet_store *s, int32_t shard,
        uint64_t token, sleet_stored *stored, sleet_error *err)
 LOCKED(bool, read_changes, fake_store.read_changes(s, shard, token, head, on_blob, context, err),
@@ -89,9 +89,9 @@ LOCKED(int64_t, wall_ms, unlocked_host.wall_ms(context), void *context)
 static void start_replica(world *world)
 {
     replica *self = replica_new(world, world->replica_count);
-    self->broker = (sleet_broker){join,           poll_group, release,          start_reading,
-                                  stop_reading,   fetch,      wait_for_wake,    fake_broker.wake,
-                                  prepare_broker, publish,    count_partitions, query};
+    self->broker =
+        (sleet_broker){join,          poll_group,       release,        start_reading, stop_reading, fetch,
+                       wait_for_wake, fake_broker.wake, prepare_broker, publish,       list_shards,  query};
     self->store.calls = (sleet_store){prepare_store, take, read_changes, write_shards, trim, read_archive};
     replica_open(self);
 }

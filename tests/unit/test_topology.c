@@ -210,14 +210,14 @@ static void bolts_are_sorted_and_wired(void **state)
     for (size_t i = 0; i < SLEET_COUNT(order); i++) {
         assert_string_equal(nodes[i].id, order[i]);
         assert_int_equal(nodes[i].keyed, i >= 2);
-        assert_true(i == 0 || nodes[i].inputs[0].from == i - 1);
+        assert_true(i == 0 || nodes[i].edges[0].from == i - 1);
     }
     assert_true(nodes[0].spout == &source && !nodes[0].bolt && nodes[2].bolt == &count && !nodes[2].spout);
     assert_int_equal(nodes[1].input_count, 2);
-    assert_int_equal(nodes[1].inputs[0].stream, 1);
-    assert_int_equal(nodes[1].inputs[1].stream, 0);
+    assert_int_equal(nodes[1].edges[0].stream, 1);
+    assert_int_equal(nodes[1].edges[1].stream, 0);
     assert_int_equal(nodes[1].inputs[0].grouping, SLEET_GROUPING_SHUFFLE);
-    const sleet_edge *edge = &nodes[2].inputs[0];
+    const sleet_wire *edge = &nodes[2].inputs[0];
     assert_int_equal(edge->grouping, SLEET_GROUPING_FIELDS);
     assert_true(edge->key_count == 2 && edge->key_fields[0] == 1 && edge->key_fields[1] == 0);
     sleet_topology_free(topology);
@@ -242,7 +242,8 @@ static void bad_components_are_refused(void **state)
         {"name: t", 1, "\"spouts\" is required"},
         {"name: t\nspouts: []", 2, "\"spouts\" is required"},
         {"name: t\nspouts: {id: in}", 2, "spouts must be a list"},
-        {"name: t\nspouts:\n- {id: in, type: source}\n- {}", 4, "a topology has exactly one spout"},
+        {"name: t\nspouts:\n- {id: a, type: source, topic: x}\n- {id: b, type: source, topic: x}\nbolts:\n" BOLT("c", "pass", FROM("a")),
+         4, "\"x\" is already this topology's input topic"},
         {"name: t\nspouts: [{id: in, type: sink}]", 2, "unknown spout type \"sink\": expected one of source"},
         {"name: t\nspouts: [{id: in, type: source}]\nbolts:\n" SINK("a", ""), 2, "\"topic\" is required"},
         {HEAD, 1, "\"bolts\" is required"},
@@ -280,7 +281,7 @@ static void bad_wiring_is_refused(void **state)
         {HEAD BOLT("a", "split", FROM("in")) BOLT("b", "pass", FROM("a")),
          5, "unknown stream \"default\": expected one of copy, swapped"},
         {HEAD SINK("a", "") BOLT("b", "pass", FROM("a")), 5, "\"a\" emits nothing"},
-        {HEAD BOLT("a", "pass", FROM("in, grouping: all")), 4, "unknown grouping \"all\""},
+        {HEAD BOLT("a", "pass", FROM("in, grouping: partial-key")), 4, "unknown grouping \"partial-key\": did you"},
         {HEAD BOLT("a", "pass", FROM("in, fields: [site]")), 4, "fields needs \"grouping: fields\""},
         {HEAD BOLT("a", "pass", BY("in", "")), 4, "\"fields\" is required"},
         {HEAD BOLT("a", "pass", BY("in", "sit")), 4, "unknown input field \"sit\""},

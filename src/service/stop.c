@@ -1,4 +1,4 @@
-#include "cli/stop.h"
+#include "service/stop.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -8,21 +8,23 @@
 /* Within Kubernetes' default grace period. */
 #define STOP_SECONDS 25
 
-_Atomic bool cli_stopping;
+_Atomic bool sleet_stopping;
 static sleet_broker *_Atomic sleeper;
 static _Atomic int waking;
+static _Atomic bool owns_signals;
 
-void cli_stop_wakes(sleet_broker *broker)
+void sleet_stop_wakes(sleet_broker *broker)
 {
     sleeper = broker;
     while (waking)
         sched_yield();
 }
 
-void cli_stop(void)
+void sleet_stop(void)
 {
-    cli_stopping = true;
-    alarm(STOP_SECONDS);
+    sleet_stopping = true;
+    if (owns_signals)
+        alarm(STOP_SECONDS);
     waking++;
     sleet_broker *broker = sleeper;
     if (broker)
@@ -34,19 +36,20 @@ static void on_signal(int number)
 {
     static const char message[] =
         "sleet: stopping without waiting; unfinished work is read again next time\n";
-    if (number == SIGALRM || (cli_stopping && number == SIGINT)) {
+    if (number == SIGALRM || (sleet_stopping && number == SIGINT)) {
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
         _exit(1);
     }
     int saved = errno;
-    if (!cli_stopping)
-        cli_stop();
+    if (!sleet_stopping)
+        sleet_stop();
     errno = saved;
 }
 
-void cli_stop_on_signals(void)
+void sleet_stop_on_signals(void)
 {
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    owns_signals = true;
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGALRM, &action, NULL);

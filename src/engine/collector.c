@@ -1,0 +1,38 @@
+/* What a component may ask about its current tuple. */
+#include "engine/internal.h"
+
+int64_t sleet_now_ms(const sleet_collector *out)
+{
+    return out->worker->engine->now_ms;
+}
+
+int32_t sleet_origin(const sleet_collector *out)
+{
+    return out->flow->origin;
+}
+
+bool sleet_single_origin(const sleet_collector *out)
+{
+    return !out->worker->engine->many_origins;
+}
+
+bool sleet_is_replay(const sleet_collector *out)
+{
+    return out->worker->engine->options.replay;
+}
+
+bool sleet_is_rebuilt(const sleet_collector *out)
+{
+    return out->flow->rebuilt;
+}
+
+/* A keyed bolt must act alike whether or not its tuple was forwarded. */
+const sleet_record *sleet_record_of(const sleet_collector *out)
+{
+    return out->node->keyed ? NULL : out->flow->record;
+}
+
+uint32_t sleet_task(const sleet_collector *out)
+{
+    return out->flow->task;
+}
