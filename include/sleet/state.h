@@ -43,6 +43,9 @@ void sleet_timer_set(sleet_collector *out, int64_t at_ms);
  * the first it ever had, and what they gave was published before, from whole state. */
 bool sleet_rebuilding_in_part(const sleet_collector *out);
 
+/* During a rebuild, the earliest clock at which it has found that timers once fired here. Else INT64_MIN. */
+int64_t sleet_rebuilt_since_ms(const sleet_collector *out);
+
 /* The archive holds numbered values per key outside memory, for history that is seldom read again. A get may
  * cost a round trip to the store. Its `value` is empty when there is none, and is valid until the next
  * archive call; on false, return false and leave `err` as it is. */

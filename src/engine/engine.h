@@ -135,6 +135,9 @@ void sleet_shard_expect_gap(sleet_shard *shard);
 /* Says that the start of the shard's input is gone, for sleet_rebuilding_in_part. */
 void sleet_shard_lacks_start(sleet_shard *shard);
 
+/* Says that a rebuild met an old tick, for sleet_rebuilt_since_ms. */
+void sleet_shard_repeats_tick(sleet_shard *shard, int64_t clock_ms);
+
 /* A shard is stored as a summary, a list of change blobs and an archive. This is one step of that. */
 typedef struct sleet_delta {
     sleet_buf changes;  /* A blob to append, unless empty. */

@@ -190,6 +190,7 @@ struct sleet_shard {
     size_t peer_count;
     bool gap_expected; /* By peers that are added later. */
     bool lacks_start;
+    int64_t rebuilt_since_ms;
     blob_log log;
     key_cursor copy_at;
     key_cursor sweep_at;

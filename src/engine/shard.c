@@ -10,6 +10,7 @@ sleet_shard *sleet_shard_new(sleet_engine *engine, int32_t number)
     shard->engine = engine;
     shard->number = number;
     shard->log.generation = 1;
+    shard->rebuilt_since_ms = INT64_MIN;
     shard->lanes = sleet_alloc(engine->graph->workers, sizeof *shard->lanes);
     for (size_t i = 0; i < engine->graph->workers; i++)
         shard->lanes[i].tables = sleet_alloc(engine->graph->node_count, sizeof(sleet_table));
@@ -59,6 +60,12 @@ void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox)
         }
         sleet_buf_free(&each->outputs);
     }
+}
+
+void sleet_shard_repeats_tick(sleet_shard *shard, int64_t clock_ms)
+{
+    if (shard->rebuilt_since_ms == INT64_MIN)
+        shard->rebuilt_since_ms = clock_ms;
 }
 
 void sleet_shard_lacks_start(sleet_shard *shard)

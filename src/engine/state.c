@@ -80,6 +80,11 @@ bool sleet_rebuilding_in_part(const sleet_collector *out)
     return out->flow->rebuilt && out->flow->shard->lacks_start;
 }
 
+int64_t sleet_rebuilt_since_ms(const sleet_collector *out)
+{
+    return out->flow->rebuilt ? out->flow->shard->rebuilt_since_ms : INT64_MIN;
+}
+
 void *sleet_state(sleet_collector *out, size_t *size)
 {
     if (size)

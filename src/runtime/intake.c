@@ -46,6 +46,8 @@ static void note_tick(sleet_runtime *runtime, owned_shard *shard, int64_t offset
         cursor->sweep.clock_ms = tick.clock_ms;
     cursor->sweep.flush |= tick.flush;
     cursor->sweep.rebuilt = offset < shard->swept;
+    if (cursor->sweep.rebuilt)
+        sleet_shard_repeats_tick(shard->memory, tick.clock_ms);
     cursor->sweep.at_end |= tick.flush && !cursor->sweep.rebuilt;
 }
 
