@@ -1,8 +1,7 @@
 #include "base/pattern.h"
 
 #include <fnmatch.h>
-
-#include "temperature/reading.h"
+#include <stdlib.h>
 
 struct pattern sleet_pattern_compile(const char *text)
 {
@@ -25,16 +24,18 @@ void sleet_pattern_release(struct pattern *pattern)
 
 static bool matches_in_full(const struct pattern *pattern, sleet_str text)
 {
-    char terminated[READING_LOCATION_BYTES_MAX + 1];
-    if (text.len >= sizeof terminated)
-        return false;
-    if (text.len)
-        memcpy(terminated, text.data, text.len);
+    char space[1024];
+    char *terminated = text.len < sizeof space ? space : sleet_alloc(text.len + 1, 1);
+    /* A zero byte would end the text early, and let "a@example.com\0x" pass for "*@example.com". */
+    for (size_t i = 0; i < text.len; i++)
+        terminated[i] = (char)(text.data[i] ? text.data[i] : '\1');
     terminated[text.len] = '\0';
 
     locale_t previous = uselocale(pattern->utf8);
     bool matches = fnmatch(pattern->literal.data, terminated, 0) == 0;
     uselocale(previous);
+    if (terminated != space)
+        free(terminated);
     return matches;
 }
 
