@@ -1,6 +1,6 @@
 /* Turns a field's default from JSON into the binary encoding, so that it is read and written like data. */
 #include "avro/binary.h"
-#include "avro/schema.h"
+#include "avro/types.h"
 
 static sleet_str text_of(const json_t *value)
 {

@@ -2,7 +2,7 @@
 #ifndef SLEET_AVRO_PLAN_H
 #define SLEET_AVRO_PLAN_H
 
-#include "avro/schema.h"
+#include "avro/types.h"
 
 typedef struct sleet_avro_plan sleet_avro_plan;
 

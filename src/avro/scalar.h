@@ -5,7 +5,7 @@
 
 #include <sleet/json.h>
 
-#include "avro/schema.h"
+#include "avro/types.h"
 
 /* NaN and the infinities are strings. */
 sleet_json_value sleet_avro_from_double(double number);

@@ -4,9 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include <sleet/json.h>
-
 #include "base/clock.h"
+#include "cli/reading_writer.h"
 #include "cli/stop.h"
 #include "kafka/admin.h"
 
@@ -28,15 +27,18 @@ static double temperature_of(int64_t device, int64_t turn)
     return (round(value * 50) * 2 + (double)(turn % 2)) / 100;
 }
 
-static void write_reading(sleet_buf *json, const char *id, int64_t device, int64_t turn)
+static bool write_reading(const sleet_encoder *writer, const char *id, int64_t device, int64_t turn,
+                          sleet_buf *value, sleet_error *err)
 {
-    json->len = 0;
-    sleet_buf_printf(json,
-                     "{\"deviceId\":\"%s\",\"unit\":\"Celsius\",\"sensorType\":\"DHT22\","
-                     "\"location\":\"Warehouse %c - Zone %d\",\"timestamp\":%" PRId64 ",\"temperature\":",
-                     id, (char)('A' + device / 10 % 26), (int)(device % 10) + 1, sleet_wall_ms());
-    sleet_json_write_f64(json, temperature_of(device, turn));
-    sleet_buf_append_text(json, "}");
+    char location[32];
+    snprintf(location, sizeof location, "Warehouse %c - Zone %d", (char)('A' + device / 10 % 26),
+             (int)(device % 10) + 1);
+    struct reading reading = {.device = sleet_str_of(id),
+                              .celsius = temperature_of(device, turn),
+                              .at_ms = sleet_wall_ms(),
+                              .location = sleet_str_of(location),
+                              .sensor_type = sleet_str_of("DHT22")};
+    return cli_reading_write(writer, &reading, value, err);
 }
 
 static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *role)
@@ -47,13 +49,15 @@ static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, v
         *(rd_kafka_resp_err_t *)message->_private = message->err;
 }
 
-static int64_t produce(const cli_fleet *fleet, rd_kafka_t *producer, rd_kafka_topic_t *topic,
-                       rd_kafka_resp_err_t *failure)
+static bool produce(const cli_fleet *fleet, const sleet_encoder *writer, rd_kafka_t *producer,
+                    rd_kafka_topic_t *topic, int64_t *total, sleet_error *err)
 {
+    rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
+    bool ok = true;
     int64_t start_ms = sleet_steady_ms();
     int64_t sent = 0;
-    sleet_buf json = {0};
-    while (sent < fleet->count && !*failure && !cli_stopping) {
+    sleet_buf value = {0};
+    while (sent < fleet->count && !failure && !cli_stopping) {
         int64_t elapsed_ms = sleet_steady_ms() - start_ms;
         int64_t early_ms = sent * 1000 / fleet->rate - elapsed_ms;
         if (elapsed_ms >= fleet->duration_ms)
@@ -66,19 +70,23 @@ static int64_t produce(const cli_fleet *fleet, rd_kafka_t *producer, rd_kafka_to
         char id[32];
         int64_t device = sent % fleet->devices;
         snprintf(id, sizeof id, "sensor-%03" PRId64, device + 1);
-        write_reading(&json, id, device, sent / fleet->devices);
-        if (rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, json.data, json.len, id,
-                             strlen(id), failure) == 0)
+        ok = write_reading(writer, id, device, sent / fleet->devices, &value, err);
+        if (!ok)
+            break;
+        if (rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data, value.len, id,
+                             strlen(id), &failure) == 0)
             sent++;
         else if (rd_kafka_last_error() == RD_KAFKA_RESP_ERR__QUEUE_FULL)
             rd_kafka_poll(producer, 1);
         else
-            *failure = rd_kafka_last_error();
+            failure = rd_kafka_last_error();
         if (sent % POLL_EVERY == 0)
             rd_kafka_poll(producer, 0);
     }
-    sleet_buf_free(&json);
-    return sent;
+    sleet_buf_free(&value);
+    rd_kafka_flush(producer, -1);
+    *total = sent;
+    return ok && sleet_kafka_ok(failure, "produce readings", err);
 }
 
 bool cli_fleet_run(const cli_fleet *fleet, const sleet_topology *topology, int64_t *sent, sleet_error *err)
@@ -96,14 +104,11 @@ bool cli_fleet_run(const cli_fleet *fleet, const sleet_topology *topology, int64
         return false;
 
     int32_t partitions = 0;
-    rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
     rd_kafka_topic_t *topic = rd_kafka_topic_new(producer, topology->graph.input_topic, NULL);
-    bool ok = sleet_admin_count_input(producer, &topology->graph, &partitions, err);
-    if (ok) {
-        *sent = produce(fleet, producer, topic, &failure);
-        rd_kafka_flush(producer, -1);
-        ok = sleet_kafka_ok(failure, "produce readings", err);
-    }
+    sleet_encoder *writer = cli_reading_writer_new(topology, err);
+    bool ok = writer && sleet_admin_count_input(producer, &topology->graph, &partitions, err) &&
+              produce(fleet, writer, producer, topic, sent, err);
+    sleet_encoder_free(writer);
     if (topic)
         rd_kafka_topic_destroy(topic);
     sleet_kafka_close(producer);

@@ -1,6 +1,6 @@
 /* An Avro schema as Avro C parsed it, with what Avro C drops: defaults, aliases and logical types. */
-#ifndef SLEET_AVRO_SCHEMA_H
-#define SLEET_AVRO_SCHEMA_H
+#ifndef SLEET_AVRO_TYPES_H
+#define SLEET_AVRO_TYPES_H
 
 #include <avro/basics.h>
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "avro/schema.h"
+#include "avro/types.h"
 
 #include <pthread.h>
 #include <stdlib.h>
