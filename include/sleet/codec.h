@@ -16,8 +16,8 @@
 typedef struct sleet_codec sleet_codec;
 
 /* `format` is NULL for JSON, and must outlive the result. `usual_schema` names the shipped schema ("reading",
- * "alert" or "average") of plain Avro that names none, or is NULL. Makes no outside call. Errors name file and
- * line, so call it from `declare`. */
+ * "alert" or "average") of plain Avro that names none, or is NULL. Makes no outside call. Errors name file
+ * and line, so call it from `declare`. */
 sleet_codec *sleet_codec_new(const sleet_config *format, const char *usual_schema, sleet_error *err);
 void sleet_codec_free(sleet_codec *codec);
 
@@ -51,14 +51,15 @@ bool sleet_decoder_json(sleet_decoder *decoder, sleet_str bytes, sleet_str *json
 typedef struct sleet_encoder sleet_encoder;
 
 /* As sleet_codec_new. Avro with no schema at all gets one made from `fields`. */
-sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_schema, const sleet_field *fields,
-                                 sleet_error *err);
+sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_schema,
+                                 const sleet_field *fields, sleet_error *err);
 void sleet_encoder_free(sleet_encoder *encoder);
 
 /* Call it from `start`: it registers the schema for the topic. Until it succeeds every format is JSON. */
 bool sleet_encoder_start(sleet_encoder *encoder, const char *topic, sleet_error *err);
 
 /* Appends one record. A value that the schema cannot hold is SLEET_ERR_INPUT. */
-bool sleet_encoder_write(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out, sleet_error *err);
+bool sleet_encoder_write(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out,
+                         sleet_error *err);
 
 #endif

@@ -20,7 +20,8 @@
 #define MISS_MS_MIN 20
 #define MISS_GRACE_MS 3000
 
-/* Registries count ids upwards. While unknown ids pour in, those far above any known one are not asked for. */
+/* Registries count ids upwards. While unknown ids pour in, those far above any known one are not asked for.
+ */
 #define FLOOD_MISSES 50
 #define FLOOD_MS 10000
 #define PLAUSIBLE_GAP 1000000
@@ -44,7 +45,6 @@ struct sleet_avro_catalog {
     _Atomic(entry *) buckets[BUCKETS];
     const sleet_avro_schema *reader;
     sleet_schema_registry *registry;
-
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t changed;

@@ -30,7 +30,8 @@ static bool plan_plain(sleet_codec *codec, const char *usual_schema, sleet_error
         if (!format->schema)
             return false;
     }
-    codec->plan = sleet_avro_resolve(format->writer_schema ? format->writer_schema : format->schema, format->schema);
+    codec->plan =
+        sleet_avro_resolve(format->writer_schema ? format->writer_schema : format->schema, format->schema);
     return !codec->plan->mismatch ||
            sleet_fail(err, SLEET_ERR_CONFIG, "writer_schema does not fit schema: %s", codec->plan->mismatch);
 }
@@ -73,7 +74,8 @@ bool sleet_codec_admit(sleet_codec *codec, sleet_str bytes, sleet_error *err)
 sleet_decoder *sleet_decoder_new(sleet_codec *codec, const char *const *sources, size_t count)
 {
     sleet_decoder *decoder = sleet_alloc(1, sizeof *decoder);
-    *decoder = (sleet_decoder){codec, sleet_json_reader_new(sources, count), sleet_avro_reader_new(sources, count)};
+    *decoder =
+        (sleet_decoder){codec, sleet_json_reader_new(sources, count), sleet_avro_reader_new(sources, count)};
     return decoder;
 }
 

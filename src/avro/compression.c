@@ -13,7 +13,8 @@
 static bool check(bool sound, size_t len, sleet_error *err)
 {
     if (len > SLEET_AVRO_BLOCK_BYTES_MAX)
-        return sleet_fail(err, SLEET_ERR_FATAL, "a block expands to over %d bytes", SLEET_AVRO_BLOCK_BYTES_MAX);
+        return sleet_fail(err, SLEET_ERR_FATAL, "a block expands to over %d bytes",
+                          SLEET_AVRO_BLOCK_BYTES_MAX);
     return sound || sleet_fail(err, SLEET_ERR_FATAL, "a compressed block is damaged");
 }
 

@@ -34,7 +34,8 @@ static bool write_record(sleet_buf *out, const sleet_avro_type *type, const json
 {
     for (const sleet_avro_member *field = type->members; field < type->members + type->count; field++) {
         json_t *given = json_object_get(value, field->name);
-        if (!write_value(out, field->type, given ? given : json_object_get(field->declaration, "default"), depth))
+        if (!write_value(out, field->type, given ? given : json_object_get(field->declaration, "default"),
+                         depth))
             return false;
     }
     return true;

@@ -18,20 +18,24 @@ static sleet_avro_schema *written_schema(const sleet_avro_format *format)
     return format->writer_schema ? format->writer_schema : format->schema;
 }
 
-static bool bind(sleet_encoder *encoder, const char *usual_schema, const sleet_field *fields, sleet_error *err)
+static bool bind(sleet_encoder *encoder, const char *usual_schema, const sleet_field *fields,
+                 sleet_error *err)
 {
     sleet_avro_format *format = &encoder->format;
     if (!written_schema(format))
-        format->schema = usual_schema ? sleet_avro_schema_load(usual_schema, err) : sleet_avro_schema_of(fields, err);
-    return written_schema(format) && (encoder->writer = sleet_avro_writer_new(written_schema(format), fields, err));
+        format->schema =
+            usual_schema ? sleet_avro_schema_load(usual_schema, err) : sleet_avro_schema_of(fields, err);
+    return written_schema(format) &&
+           (encoder->writer = sleet_avro_writer_new(written_schema(format), fields, err));
 }
 
-sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_schema, const sleet_field *fields,
-                                 sleet_error *err)
+sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_schema,
+                                 const sleet_field *fields, sleet_error *err)
 {
     sleet_encoder *encoder = sleet_alloc(1, sizeof *encoder);
     if (sleet_avro_format_load(&encoder->format, format, err) &&
-        (!encoder->format.avro || bind(encoder, usual_schema, fields, err) || sleet_config_locate(format, err)))
+        (!encoder->format.avro || bind(encoder, usual_schema, fields, err) ||
+         sleet_config_locate(format, err)))
         return encoder;
     sleet_encoder_free(encoder);
     return NULL;
@@ -50,11 +54,12 @@ bool sleet_encoder_start(sleet_encoder *encoder, const char *topic, sleet_error 
 {
     const sleet_avro_format *format = &encoder->format;
     if (format->registry.url && !encoder->writes_avro) {
-        char *subject = format->subject ? sleet_format("%s", format->subject) : sleet_format("%s-value", topic);
+        char *subject =
+            format->subject ? sleet_format("%s", format->subject) : sleet_format("%s-value", topic);
         sleet_schema_registry *registry = sleet_schema_registry_new(&format->registry);
         uint32_t id = 0;
-        bool ok = sleet_schema_registry_identify(registry, subject, written_schema(format), format->may_register,
-                                                 &id, err);
+        bool ok = sleet_schema_registry_identify(registry, subject, written_schema(format),
+                                                 format->may_register, &id, err);
         sleet_schema_registry_free(registry);
         free(subject);
         if (!ok)
@@ -65,7 +70,8 @@ bool sleet_encoder_start(sleet_encoder *encoder, const char *topic, sleet_error 
     return true;
 }
 
-bool sleet_encoder_write(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out, sleet_error *err)
+bool sleet_encoder_write(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out,
+                         sleet_error *err)
 {
     if (!encoder->writes_avro) {
         sleet_json_write_tuple(out, tuple);

@@ -38,7 +38,8 @@ static bool check_defaults(const sleet_avro_schema *schema, sleet_error *err)
     bool ok = true;
     for (size_t i = 0; i < schema->named_count; i++) {
         const sleet_avro_type *type = schema->named[i];
-        for (const sleet_avro_member *field = type->members; ok && field < type->members + type->count; field++)
+        for (const sleet_avro_member *field = type->members; ok && field < type->members + type->count;
+             field++)
             ok = !json_object_get(field->declaration, "default") || sleet_avro_write_default(&bytes, field) ||
                  sleet_fail(err, SLEET_ERR_CONFIG, "the default of field \"%s\" does not fit its type",
                             field->name);
@@ -68,7 +69,8 @@ sleet_avro_schema *sleet_avro_schema_load(const char *name, sleet_error *err)
     return NULL;
 }
 
-static bool load_schema(const sleet_config *map, const char *key, sleet_avro_schema **schema, sleet_error *err)
+static bool load_schema(const sleet_config *map, const char *key, sleet_avro_schema **schema,
+                        sleet_error *err)
 {
     const sleet_config *node = sleet_config_get(map, key);
     return !node || (sleet_config_expect(node, SLEET_CONFIG_TEXT, err) &&

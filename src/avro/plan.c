@@ -80,7 +80,8 @@ static size_t find_written(const sleet_avro_type *writer, const sleet_avro_type 
     size_t at = sleet_avro_find(writer, sleet_str_of(field->name));
     for (size_t i = 0; at == writer->count && i < writer->count; i++) {
         const char *name = writer->members[i].name;
-        if (has_alias(field->declaration, name) && sleet_avro_find(reader, sleet_str_of(name)) == reader->count)
+        if (has_alias(field->declaration, name) &&
+            sleet_avro_find(reader, sleet_str_of(name)) == reader->count)
             at = i;
     }
     return at;
@@ -143,7 +144,8 @@ static void resolve_members(resolver *self, sleet_avro_plan *plan, const sleet_a
     } else {
         bool paired = writer == reader || writer->kind != AVRO_UNION;
         for (size_t i = 0; i < writer->count; i++)
-            plan->steps[i].plan = resolve(self, writer->members[i].type, paired ? reader->members[i].type : reader);
+            plan->steps[i].plan =
+                resolve(self, writer->members[i].type, paired ? reader->members[i].type : reader);
     }
 }
 

@@ -105,7 +105,8 @@ static void write_scalar(sleet_buf *json, const sleet_json_value *value)
         sleet_buf_append_text(json, "null");
 }
 
-static inline void read_whole(walk *self, const sleet_avro_plan *plan, sleet_json_value *value, sleet_buf *space)
+static inline void read_whole(walk *self, const sleet_avro_plan *plan, sleet_json_value *value,
+                              sleet_buf *space)
 {
     int64_t number = wire_get_signed(&self->in);
     if (plan->written == AVRO_INT32 && number != (int32_t)number)
@@ -241,7 +242,8 @@ static bool check_limits(walk *self)
         return malformed(self, "it is nested too deeply");
     if (!self->in_default && self->values > VALUES_FREE + VALUES_PER_BYTE * (self->len - self->in.left))
         return malformed(self, "it claims far more values than it has bytes");
-    return !self->json || self->json->len <= SLEET_JSON_BYTES_MAX || malformed(self, "it is too long as JSON");
+    return !self->json || self->json->len <= SLEET_JSON_BYTES_MAX ||
+           malformed(self, "it is too long as JSON");
 }
 
 static bool read_items(walk *self, const sleet_avro_plan *plan, pick *want)
@@ -307,8 +309,11 @@ bool sleet_avro_read_json(sleet_avro_reader *reader, const sleet_avro_plan *plan
                           sleet_str *json, sleet_str *rest, sleet_error *err)
 {
     reader->json.len = 0;
-    walk self = {
-        .in = wire_read(bytes), .len = bytes.len, .json = &reader->json, .space = &reader->root.space, .err = err};
+    walk self = {.in = wire_read(bytes),
+                 .len = bytes.len,
+                 .json = &reader->json,
+                 .space = &reader->root.space,
+                 .err = err};
     if (!read_value(&self, plan, NULL))
         return false;
     *json = sleet_buf_str(&reader->json);

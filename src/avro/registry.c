@@ -49,13 +49,15 @@ bool sleet_schema_registry_check(const sleet_registry_settings *settings, sleet_
                  curl_url_set(url, CURLUPART_URL, settings->url, 0) == CURLUE_OK;
     curl_url_cleanup(url);
     if (!sound)
-        return sleet_fail(err, SLEET_ERR_CONFIG, "registry must be one URL, such as https://example.com:8081");
+        return sleet_fail(err, SLEET_ERR_CONFIG,
+                          "registry must be one URL, such as https://example.com:8081");
     if (settings->credentials && settings->token)
         return sleet_fail(err, SLEET_ERR_CONFIG, "the registry takes credentials or a token, not both");
     if (settings->credentials && !strchr(settings->credentials, ':'))
         return sleet_fail(err, SLEET_ERR_CONFIG, "credentials must be USER:PASSWORD");
     return !(has_control_character(settings->credentials) || has_control_character(settings->token)) ||
-           sleet_fail(err, SLEET_ERR_CONFIG, "the registry's secret holds a line break or a control character");
+           sleet_fail(err, SLEET_ERR_CONFIG,
+                      "the registry's secret holds a line break or a control character");
 }
 
 static size_t keep_response(const char *bytes, size_t size, size_t count, void *context)

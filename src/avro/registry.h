@@ -25,9 +25,10 @@ void sleet_schema_registry_free(sleet_schema_registry *registry);
 /* Ends this request and later ones within a second. Safe from any thread. */
 void sleet_schema_registry_cancel(sleet_schema_registry *registry);
 
-/* With its references. SLEET_ERR_INPUT: the registry says that it has no such schema. SLEET_ERR_CONFIG: it has
- * one that Sleet cannot use. SLEET_ERR_RETRY: any other outcome, refused credentials included. */
-sleet_avro_schema *sleet_schema_registry_fetch(sleet_schema_registry *registry, uint32_t id, sleet_error *err);
+/* With its references. SLEET_ERR_INPUT: the registry says that it has no such schema. SLEET_ERR_CONFIG: it
+ * has one that Sleet cannot use. SLEET_ERR_RETRY: any other outcome, refused credentials included. */
+sleet_avro_schema *sleet_schema_registry_fetch(sleet_schema_registry *registry, uint32_t id,
+                                               sleet_error *err);
 
 /* The schema's id under a subject, which is given the schema if `may_add`. A schema that the registry refuses
  * or lacks is SLEET_ERR_CONFIG. */

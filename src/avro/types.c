@@ -46,7 +46,8 @@ static sleet_avro_logical logical_of(avro_type_t kind, const json_t *declaration
     return logical;
 }
 
-static const sleet_avro_type *build(builder *self, avro_schema_t parsed, const json_t *declaration, int depth);
+static const sleet_avro_type *build(builder *self, avro_schema_t parsed, const json_t *declaration,
+                                    int depth);
 
 static bool build_member(builder *self, const sleet_avro_type *type, avro_schema_t parsed, int at, int depth)
 {
@@ -54,7 +55,8 @@ static bool build_member(builder *self, const sleet_avro_type *type, avro_schema
     const json_t *inner = NULL;
     switch (type->kind) {
     case AVRO_ENUM:
-        member->name = json_string_value(json_array_get(json_object_get(type->declaration, "symbols"), (size_t)at));
+        member->name =
+            json_string_value(json_array_get(json_object_get(type->declaration, "symbols"), (size_t)at));
         return true;
     case AVRO_RECORD:
         member->declaration = json_array_get(json_object_get(type->declaration, "fields"), (size_t)at);
@@ -138,7 +140,8 @@ static json_t *join(const sleet_str *texts, size_t count, sleet_error *err)
         json_t *part = NULL;
         total += texts[i].len;
         if (total > SLEET_AVRO_SCHEMA_BYTES_MAX)
-            sleet_fail(err, SLEET_ERR_CONFIG, "a schema may have up to %d bytes", SLEET_AVRO_SCHEMA_BYTES_MAX);
+            sleet_fail(err, SLEET_ERR_CONFIG, "a schema may have up to %d bytes",
+                       SLEET_AVRO_SCHEMA_BYTES_MAX);
         else if (!(part = json_loadb(texts[i].data ? texts[i].data : "", texts[i].len,
                                      JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem)))
             sleet_fail(err, SLEET_ERR_CONFIG, "line %d is not valid JSON: %s", problem.line, problem.text);

@@ -39,7 +39,8 @@ sleet_avro_schema *sleet_avro_schema_of(const sleet_field *fields, sleet_error *
                                         [SLEET_STRING] = "string",
                                         [SLEET_BYTES] = "bytes"};
     sleet_buf text = {0};
-    sleet_buf_append_text(&text, "{\"type\":\"record\",\"name\":\"Tuple\",\"namespace\":\"sleet\",\"fields\":[");
+    sleet_buf_append_text(&text,
+                          "{\"type\":\"record\",\"name\":\"Tuple\",\"namespace\":\"sleet\",\"fields\":[");
     for (const sleet_field *field = fields; field->name; field++) {
         sleet_buf_append_text(&text, field == fields ? "{\"name\":" : ",{\"name\":");
         sleet_json_write_string(&text, sleet_str_of(field->name));
@@ -76,15 +77,16 @@ static bool bind(column *self, const sleet_avro_member *member, const sleet_fiel
         bool ok = sleet_avro_write_default(&bytes, member);
         self->preset = (sleet_str){sleet_arena_copy(arena, sleet_buf_str(&bytes)), bytes.len};
         sleet_buf_free(&bytes);
-        return ok || sleet_fail(err, SLEET_ERR_CONFIG, "the schema's field \"%s\" has no value and no default",
-                                member->name);
+        return ok || sleet_fail(err, SLEET_ERR_CONFIG,
+                                "the schema's field \"%s\" has no value and no default", member->name);
     }
     for (const avro_type_t *kind = holders[field->type]; !self->type && *kind != AVRO_NULL; kind++)
         self->type = find_kind(member->type, *kind, &self->branch);
     if (field->type == SLEET_F64)
         find_kind(member->type, AVRO_NULL, &self->null_branch);
-    return self->type || sleet_fail(err, SLEET_ERR_CONFIG, "the schema's field \"%s\" cannot hold a value of type %s",
-                                    member->name, sleet_type_name(field->type));
+    return self->type ||
+           sleet_fail(err, SLEET_ERR_CONFIG, "the schema's field \"%s\" cannot hold a value of type %s",
+                      member->name, sleet_type_name(field->type));
 }
 
 const sleet_avro_writer *sleet_avro_writer_new(sleet_avro_schema *schema, const sleet_field *fields,
@@ -95,7 +97,8 @@ const sleet_avro_writer *sleet_avro_writer_new(sleet_avro_schema *schema, const 
         sleet_fail(err, SLEET_ERR_CONFIG, "the schema must be a record, not %s", record->name);
         return NULL;
     }
-    sleet_avro_writer *writer = sleet_arena_alloc(&schema->arena, 1, sizeof *writer + record->count * sizeof(column));
+    sleet_avro_writer *writer =
+        sleet_arena_alloc(&schema->arena, 1, sizeof *writer + record->count * sizeof(column));
     writer->count = record->count;
     for (size_t i = 0; i < record->count; i++)
         if (!bind(&writer->columns[i], &record->members[i], fields, &schema->arena, err))
@@ -148,8 +151,9 @@ bool sleet_avro_write(const sleet_avro_writer *writer, const sleet_value *values
             if (each->branch != NO_BRANCH)
                 wire_put_signed(out, each->branch);
             if (!write_value(each->type, &values[each->source], out))
-                return sleet_reject(err, "incompatible_schema", "the value of %s does not fit the schema's %s",
-                                    each->name, each->type->name);
+                return sleet_reject(err, "incompatible_schema",
+                                    "the value of %s does not fit the schema's %s", each->name,
+                                    each->type->name);
         }
     }
     return true;

@@ -27,18 +27,30 @@ static double temperature_of(int64_t device, int64_t turn)
     return (round(value * 50) * 2 + (double)(turn % 2)) / 100;
 }
 
-static bool write_reading(const sleet_encoder *writer, const char *id, int64_t device, int64_t turn,
-                          sleet_buf *value, sleet_error *err)
-{
+/* The texts of one reading. */
+typedef struct names {
+    char device[32];
     char location[32];
-    snprintf(location, sizeof location, "Warehouse %c - Zone %d", (char)('A' + device / 10 % 26),
-             (int)(device % 10) + 1);
-    struct reading reading = {.device = sleet_str_of(id),
-                              .celsius = temperature_of(device, turn),
-                              .at_ms = sleet_wall_ms(),
-                              .location = sleet_str_of(location),
-                              .sensor_type = sleet_str_of("DHT22")};
-    return cli_reading_write(writer, &reading, value, err);
+} names;
+
+/* False if the script leaves this one out. */
+static bool make_reading(const cli_fleet *fleet, int64_t number, names *space, struct reading *reading)
+{
+    int64_t device = number % fleet->devices;
+    int64_t turn = number / fleet->devices;
+    snprintf(space->device, sizeof space->device, "sensor-%03" PRId64, device + 1);
+    snprintf(space->location, sizeof space->location, "Warehouse %c - Zone %d",
+             (char)('A' + device / 10 % 26), (int)(device % 10) + 1);
+    const char *location = space->location;
+    double celsius = temperature_of(device, turn);
+    if (fleet->script && !fleet->script(device, turn, &celsius, &location))
+        return false;
+    *reading = (struct reading){.device = sleet_str_of(space->device),
+                                .celsius = celsius,
+                                .at_ms = sleet_wall_ms(),
+                                .location = sleet_str_of(location),
+                                .sensor_type = sleet_str_of("DHT22")};
+    return true;
 }
 
 static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *role)
@@ -56,10 +68,11 @@ static bool produce(const cli_fleet *fleet, const sleet_encoder *writer, rd_kafk
     bool ok = true;
     int64_t start_ms = sleet_steady_ms();
     int64_t sent = 0;
+    int64_t left_out = 0;
     sleet_buf value = {0};
     while (sent < fleet->count && !failure && !cli_stopping) {
         int64_t elapsed_ms = sleet_steady_ms() - start_ms;
-        int64_t early_ms = sent * 1000 / fleet->rate - elapsed_ms;
+        int64_t early_ms = (sent + left_out) * 1000 / fleet->rate - elapsed_ms;
         if (elapsed_ms >= fleet->duration_ms)
             break;
         if (early_ms > 0) {
@@ -67,14 +80,17 @@ static bool produce(const cli_fleet *fleet, const sleet_encoder *writer, rd_kafk
             continue;
         }
 
-        char id[32];
-        int64_t device = sent % fleet->devices;
-        snprintf(id, sizeof id, "sensor-%03" PRId64, device + 1);
-        ok = write_reading(writer, id, device, sent / fleet->devices, &value, err);
+        names space;
+        struct reading reading;
+        if (!make_reading(fleet, sent + left_out, &space, &reading)) {
+            left_out++;
+            continue;
+        }
+        ok = cli_reading_write(writer, &reading, &value, err);
         if (!ok)
             break;
-        if (rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data, value.len, id,
-                             strlen(id), &failure) == 0)
+        if (rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data, value.len,
+                             reading.device.data, reading.device.len, &failure) == 0)
             sent++;
         else if (rd_kafka_last_error() == RD_KAFKA_RESP_ERR__QUEUE_FULL)
             rd_kafka_poll(producer, 1);

@@ -35,6 +35,6 @@ bool cli_reading_write(const sleet_encoder *writer, const struct reading *readin
                          sleet_i64(reading->at_ms),          sleet_string(reading->location),
                          sleet_string(reading->sensor_type), sleet_string(sleet_str_of("Celsius"))};
     out->len = 0;
-    return sleet_encoder_write(writer, &(sleet_tuple){.fields = fields, .values = row, .count = SLEET_COUNT(row)},
-                               out, err);
+    return sleet_encoder_write(
+        writer, &(sleet_tuple){.fields = fields, .values = row, .count = SLEET_COUNT(row)}, out, err);
 }

@@ -49,8 +49,8 @@ static const sleet_option options[] = {
 };
 
 /* `name` may be NULL. */
-static bool bind_field(const sleet_setup *setup, const sleet_config *name, bool may_be_int, sleet_field_ref *field,
-                       sleet_error *err)
+static bool bind_field(const sleet_setup *setup, const sleet_config *name, bool may_be_int,
+                       sleet_field_ref *field, sleet_error *err)
 {
     if (!name)
         return true;
@@ -58,8 +58,8 @@ static bool bind_field(const sleet_setup *setup, const sleet_config *name, bool 
         return false;
     sleet_type type = setup->inputs->fields[*field].type;
     return type == SLEET_STRING || type == SLEET_BYTES || (type == SLEET_I64 && may_be_int) ||
-           sleet_config_fail(name, err, "%s: field \"%s\" is of type %s, but a %s is %s", name->name, name->text,
-                             sleet_type_name(type), name->name,
+           sleet_config_fail(name, err, "%s: field \"%s\" is of type %s, but a %s is %s", name->name,
+                             name->text, sleet_type_name(type), name->name,
                              may_be_int ? "a string, bytes or an int" : "a string or bytes");
 }
 
