@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "base/metrics.h"
-#include "notify/drain.h"
+#include "delivery/drain.h"
+#include "notify/channel.h"
 #include "notify/settings.h"
 
 #define CHANNELS_MAX 32
@@ -14,6 +14,7 @@ struct sleet_notifier {
     sleet_channel_settings *settings[CHANNELS_MAX]; /* Of every entry. */
     size_t settings_count;
     sleet_channel *channels[CHANNELS_MAX]; /* Those that are on. */
+    sleet_courier *couriers[CHANNELS_MAX];
     size_t channel_count;
 };
 
@@ -26,23 +27,17 @@ static const sleet_option options[] = {
     {0},
 };
 
-static const struct {
-    const char *name;
-    const char *type;
-    const char *help;
-} families[SLEET_FIGURE_COUNT] = {
-    [SLEET_FIGURE_SENT] = {"sleet_notifications_sent_total", "counter",
-                           "Messages that the service accepted."},
-    [SLEET_FIGURE_RETRIES] = {"sleet_notifications_retries_total", "counter",
+static const sleet_figure_family families[SLEET_FIGURE_COUNT] = {
+    [SLEET_FIGURE_SENT] = {"sleet_notifications_sent_total", "Messages that the service accepted."},
+    [SLEET_FIGURE_RETRIES] = {"sleet_notifications_retries_total",
                               "Requests that failed and will be repeated."},
-    [SLEET_FIGURE_REFUSED] = {"sleet_notifications_refused_total", "counter",
+    [SLEET_FIGURE_REFUSED] = {"sleet_notifications_refused_total",
                               "Messages that the service refused for good."},
-    [SLEET_FIGURE_SKIPPED] = {"sleet_notifications_skipped_total", "counter",
+    [SLEET_FIGURE_SKIPPED] = {"sleet_notifications_skipped_total",
                               "Messages left out as sent before, or for a rebuilt alert or a tombstone."},
-    [SLEET_FIGURE_UNREADABLE] = {"sleet_notifications_unreadable_total", "counter",
-                                 "Records that were not alerts."},
-    [SLEET_FIGURE_PENDING] = {"sleet_notifications_pending", "gauge", "Messages queued or in flight."},
-    [SLEET_FIGURE_MISCONFIGURED] = {"sleet_notifications_misconfigured", "gauge",
+    [SLEET_FIGURE_UNREADABLE] = {"sleet_notifications_unreadable_total", "Records that were not alerts."},
+    [SLEET_FIGURE_PENDING] = {"sleet_notifications_pending", "Messages queued or in flight."},
+    [SLEET_FIGURE_MISCONFIGURED] = {"sleet_notifications_misconfigured",
                                     "1 while the service refuses the credentials, the sender or the URL."},
 };
 
@@ -59,9 +54,11 @@ static bool add_channel(sleet_notifier *notifier, const sleet_topology *topology
     for (size_t i = 0; i < earlier; i++)
         if (strcmp(notifier->settings[i]->id, settings->id) == 0)
             return sleet_config_fail(entry, err, "two channels have the id '%s'", settings->id);
-    if (settings->secret)
-        notifier->channels[notifier->channel_count++] =
-            sleet_channel_new(topology, notifier->topic, settings);
+    if (settings->secret) {
+        sleet_channel *channel = sleet_channel_new(topology, notifier->topic, settings);
+        notifier->couriers[notifier->channel_count] = sleet_channel_courier(channel);
+        notifier->channels[notifier->channel_count++] = channel;
+    }
     return true;
 }
 
@@ -102,31 +99,20 @@ bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err)
                       settings->service->secret_option);
     }
     for (size_t i = 0; i < notifier->channel_count; i++)
-        if (!sleet_channel_start(notifier->channels[i], err))
-            return sleet_error_prefix(err, "channel %s",
-                                      sleet_channel_source(notifier->channels[i])->channel);
+        if (!sleet_courier_start(notifier->couriers[i], err))
+            return false;
     return true;
 }
 
 void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop)
 {
     if (notifier->channel_count)
-        sleet_drain_channels(notifier->channels, notifier->channel_count, stop);
+        sleet_drain_couriers(notifier->couriers, notifier->channel_count, stop);
 }
 
 void sleet_notifier_metrics(sleet_notifier *notifier, sleet_buf *page)
 {
-    if (!notifier->channel_count)
-        return;
-    for (sleet_channel_figure figure = 0; figure < SLEET_FIGURE_COUNT; figure++) {
-        sleet_metric_family(page, families[figure].name, families[figure].type, families[figure].help);
-        for (size_t i = 0; i < notifier->channel_count; i++) {
-            const sleet_channel *channel = notifier->channels[i];
-            sleet_metric_sample(page, families[figure].name, "channel",
-                                sleet_channel_source(channel)->channel,
-                                (double)sleet_channel_read(channel, figure));
-        }
-    }
+    sleet_courier_metrics(notifier->couriers, notifier->channel_count, "channel", families, page);
 }
 
 void sleet_notifier_free(sleet_notifier *notifier)
@@ -134,7 +120,7 @@ void sleet_notifier_free(sleet_notifier *notifier)
     if (!notifier)
         return;
     for (size_t i = 0; i < notifier->channel_count; i++)
-        sleet_channel_stop(notifier->channels[i]);
+        sleet_courier_stop(notifier->couriers[i]);
     for (size_t i = 0; i < notifier->channel_count; i++)
         sleet_channel_free(notifier->channels[i]);
     for (size_t i = 0; i < notifier->settings_count; i++)

@@ -1,7 +1,6 @@
 /* Plain-text email through SendGrid's v3 Mail Send. */
+#include "notify/payload.h"
 #include "notify/service.h"
-
-#define CAUSE_BYTES_MAX 300
 
 struct sendgrid {
     sleet_channel_settings channel;
@@ -17,79 +16,54 @@ static const sleet_option options[] = {
     {0},
 };
 
-static const char address_form[] = "an email address such as ops@example.com";
-
-static bool is_address(const char *text)
-{
-    const char *at = strchr(text, '@');
-    return at && at != text && at[1] && !strchr(at + 1, '@') && !strpbrk(text, " \t\r\n,;<>");
-}
-
 static bool check(void *settings, const sleet_config *entry, sleet_error *err)
 {
     const struct sendgrid *self = settings;
-    return is_address(self->from) ||
-           sleet_config_fail(sleet_config_get(entry, "from"), err, "from is not %s", address_form);
+    return sleet_check_from_address(self->from, entry, err);
 }
 
-static void prepare(const void *settings, sleet_buf *url, CURL *handle)
+static void prepare(const void *settings, const sleet_message *message, sleet_request *request)
 {
+    (void)message;
     const struct sendgrid *self = settings;
-    sleet_buf_append_text(url, "/v3/mail/send");
-    curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, self->channel.secret);
+    sleet_buf_append_text(&request->url, "/v3/mail/send");
+    sleet_request_header(request, "Authorization: Bearer %s", self->channel.secret);
 }
 
 static void compose(const void *settings, const sleet_notice *notice, const char *recipient, sleet_buf *body)
 {
     const struct sendgrid *self = settings;
-    sleet_buf text = {0};
-    sleet_buf_append_text(body, "{\"personalizations\":[{\"to\":[{\"email\":");
-    sleet_json_write_string(body, sleet_str_of(recipient));
-    sleet_buf_append_text(body, "}]}],\"from\":{\"email\":");
-    sleet_json_write_string(body, sleet_str_of(self->from));
-
-    sleet_buf_append(&text, notice->subject.data, notice->subject.len);
-    sleet_buf_append_text(body, "},\"subject\":");
-    sleet_json_write_string(body, sleet_buf_str(&text));
-
-    sleet_buf_append_text(&text, "\n\n");
-    sleet_buf_append(&text, notice->text.data, notice->text.len);
-    sleet_buf_append_text(body, ",\"content\":[{\"type\":\"text/plain\",\"value\":");
-    sleet_json_write_string(body, sleet_buf_str(&text));
+    sleet_add_string(body, "{\"personalizations\":[{\"to\":[{\"email\":", sleet_str_of(recipient));
+    sleet_add_string(body, "}]}],\"from\":{\"email\":", sleet_str_of(self->from));
+    sleet_add_line(body, "},\"subject\":", notice->subject, SLEET_SUBJECT_BYTES_MAX);
+    sleet_add_letter(body, ",\"content\":[{\"type\":\"text/plain\",\"value\":", notice);
     sleet_buf_append_text(body, "}]}");
-    sleet_buf_free(&text);
 }
 
-static bool explain(sleet_str response, sleet_buf *cause)
+static void judge(const void *settings, const sleet_response *response, sleet_outcome *outcome)
 {
-    static const char *const sources[] = {"/errors/0/message", "/errors/0/field"};
-    sleet_json_reader *reader = sleet_json_reader_new(sources, SLEET_COUNT(sources));
-    sleet_json_value values[SLEET_COUNT(sources)];
-    sleet_error unreadable;
-    bool blames_sender = false;
-    if (sleet_json_read(reader, response, values, &unreadable)) {
-        if (values[0].kind == SLEET_JSON_STRING)
-            sleet_append_line(cause, values[0].text, CAUSE_BYTES_MAX);
-        blames_sender = values[1].kind == SLEET_JSON_STRING && values[1].text.len >= 4 &&
-                        memcmp(values[1].text.data, "from", 4) == 0;
-    }
-    sleet_json_reader_free(reader);
-    return blames_sender;
+    const struct sendgrid *self = settings;
+    if (outcome->verdict == SLEET_ACCEPTED)
+        return;
+    sleet_buf text = {0};
+    sleet_outcome_quote(outcome, sleet_string_at(response->body, "/errors/0/message", &text),
+                        self->channel.secret);
+    if (strncmp(sleet_string_at(response->body, "/errors/0/field", &text).data, "from", 4) == 0)
+        sleet_outcome_blame_settings(outcome);
+    sleet_buf_free(&text);
 }
 
 const sleet_service sleet_sendgrid_service = {
     .name = "sendgrid",
-    .medium = "email",
     .default_base_url = "https://api.sendgrid.com",
     .content_type = "application/json",
     .secret_option = "api_key",
     .settings_size = sizeof(struct sendgrid),
     .options = options,
     .check = check,
-    .is_recipient = is_address,
-    .recipient_form = address_form,
+    .is_recipient = sleet_is_address,
+    .recipient_form = SLEET_ADDRESS_FORM,
     .prepare = prepare,
     .compose = compose,
-    .explain = explain,
+    .judge = judge,
 };

@@ -3,10 +3,9 @@
 #ifndef SLEET_NOTIFY_SERVICE_H
 #define SLEET_NOTIFY_SERVICE_H
 
-#include <curl/curl.h>
-
 #include <sleet/config.h>
 
+#include "delivery/sender.h"
 #include "notify/notice.h"
 
 typedef struct sleet_service sleet_service;
@@ -25,7 +24,6 @@ typedef struct sleet_channel_settings {
 
 struct sleet_service {
     const char *name;
-    const char *medium;           /* For people: "email". */
     const char *default_base_url; /* NULL if it has no `base_url`, because its own options say where it is. */
     const char *content_type;
     const char *secret_option;
@@ -34,8 +32,7 @@ struct sleet_service {
     /* A machine listens: it wants each incident's trigger and resolve, with no grouping and no reminders. */
     bool per_incident;
 
-    /* The most requests a second that it takes, or 0. */
-    double rate;
+    sleet_pace pace;
 
     /* Its own options. `required` holds only for a channel that is on. */
     size_t settings_size;
@@ -51,21 +48,26 @@ struct sleet_service {
     bool (*is_recipient)(const char *text);
     const char *recipient_form; /* Completes "is not ...". */
 
-    /* Appends the path to `url`, and sets the credentials on a handle that will carry many requests. */
-    void (*prepare)(const void *settings, sleet_buf *url, CURL *handle);
-
-    /* The request's body. */
+    /* The message's body, which holds no secret. */
     void (*compose)(const void *settings, const sleet_notice *notice, const char *recipient, sleet_buf *body);
 
-    /* Appends the cause that an error response gives, if any. The caller masks the secret as it is
-     * configured, but not other encodings of it. Returns true if the cause is the channel's own settings. */
-    bool (*explain)(sleet_str response, sleet_buf *cause);
+    /* As in sleet_endpoint. The request's URL already holds `base_url`. `judge` may be NULL. */
+    void (*prepare)(const void *settings, const sleet_message *message, sleet_request *request);
+    void (*judge)(const void *settings, const sleet_response *response, sleet_outcome *outcome);
 };
 
+extern const sleet_service sleet_fcm_service;
+extern const sleet_service sleet_pagerduty_service;
 extern const sleet_service sleet_sendgrid_service;
+extern const sleet_service sleet_ses_service;
+extern const sleet_service sleet_slack_service;
 extern const sleet_service sleet_twilio_service;
+extern const sleet_service sleet_webhook_service;
 
 /* Ends with NULL. */
 extern const sleet_service *const sleet_services[];
+
+/* For a channel that is on. Only one thread at a time may send with the same settings. */
+sleet_endpoint sleet_service_endpoint(const sleet_channel_settings *settings);
 
 #endif

@@ -1,11 +1,14 @@
 /* SMS through Twilio's Messages resource. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
+#include <stdio.h>
 
+#include "base/url.h"
+#include "notify/payload.h"
 #include "notify/service.h"
 
-_Static_assert(SLEET_HEADLINE_BYTES_MAX <= 1600, "Twilio takes 1,600 characters");
+/* It takes 1,600 characters, and none is shorter than a byte. */
+#define BODY_BYTES_MAX 1600
 
 struct twilio {
     sleet_channel_settings channel;
@@ -38,30 +41,25 @@ static bool is_number(const char *text)
 static bool check(void *settings, const sleet_config *entry, sleet_error *err)
 {
     const struct twilio *self = settings;
-    /* It becomes part of the URL. */
-    for (const char *at = self->account_sid; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '-' && *at != '_')
-            return sleet_config_fail(sleet_config_get(entry, "account_sid"), err,
-                                     "account_sid is not an identifier such as AC0123...");
-    return true;
+    return sleet_is_identifier(self->account_sid) ||
+           sleet_config_fail(sleet_config_get(entry, "account_sid"), err,
+                             "account_sid is not an identifier such as AC0123...");
 }
 
-static void prepare(const void *settings, sleet_buf *url, CURL *handle)
+static void prepare(const void *settings, const sleet_message *message, sleet_request *request)
 {
+    (void)message;
     const struct twilio *self = settings;
-    sleet_buf_printf(url, "/2010-04-01/Accounts/%s/Messages.json", self->account_sid);
-    curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
-    curl_easy_setopt(handle, CURLOPT_USERNAME, self->account_sid);
-    curl_easy_setopt(handle, CURLOPT_PASSWORD, self->channel.secret);
+    sleet_buf_printf(&request->url, "/2010-04-01/Accounts/%s/Messages.json", self->account_sid);
+    curl_easy_setopt(request->handle, CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
+    curl_easy_setopt(request->handle, CURLOPT_USERNAME, self->account_sid);
+    curl_easy_setopt(request->handle, CURLOPT_PASSWORD, self->channel.secret);
 }
 
 static void append_field(sleet_buf *body, const char *start, const char *value)
 {
-    char *escaped = curl_easy_escape(NULL, value, 0);
-    if (!escaped)
-        abort();
-    sleet_buf_printf(body, "%s%s", start, escaped);
-    curl_free(escaped);
+    sleet_buf_append_text(body, start);
+    sleet_append_percent_encoded(body, sleet_str_of(value));
 }
 
 static void compose(const void *settings, const sleet_notice *notice, const char *recipient, sleet_buf *body)
@@ -69,7 +67,7 @@ static void compose(const void *settings, const sleet_notice *notice, const char
     const struct twilio *self = settings;
     bool from_service = strlen(self->from) == 34 && strncmp(self->from, "MG", 2) == 0;
     sleet_buf text = {0};
-    sleet_append_line(&text, notice->line, 1597);
+    sleet_append_cut(&text, notice->line, BODY_BYTES_MAX);
     append_field(body, "To=", recipient);
     append_field(body, from_service ? "&MessagingServiceSid=" : "&From=", self->from);
     append_field(body, "&Body=", sleet_buf_text(&text));
@@ -77,27 +75,31 @@ static void compose(const void *settings, const sleet_notice *notice, const char
 }
 
 /* Only the code: the text could hold the Basic credentials, in an encoding that would not be masked. */
-static bool explain(sleet_str response, sleet_buf *cause)
+static void judge(const void *settings, const sleet_response *response, sleet_outcome *outcome)
 {
+    (void)settings;
+    if (outcome->verdict == SLEET_ACCEPTED)
+        return;
     static const char *const sources[] = {"code"};
     sleet_json_reader *reader = sleet_json_reader_new(sources, SLEET_COUNT(sources));
     sleet_json_value code;
     sleet_error unreadable;
-    bool has_code = sleet_json_read(reader, response, &code, &unreadable) && code.kind == SLEET_JSON_I64;
+    bool has_code =
+        sleet_json_read(reader, response->body, &code, &unreadable) && code.kind == SLEET_JSON_I64;
     sleet_json_reader_free(reader);
     if (!has_code)
-        return false;
+        return;
 
-    sleet_buf_printf(cause, "Twilio error %" PRId64, code.i64);
+    char words[40];
+    snprintf(words, sizeof words, "Twilio error %" PRId64, code.i64);
+    sleet_outcome_quote(outcome, sleet_str_of(words), NULL);
     for (size_t i = 0; i < SLEET_COUNT(sender_errors); i++)
         if (code.i64 == sender_errors[i])
-            return true;
-    return false;
+            sleet_outcome_blame_settings(outcome);
 }
 
 const sleet_service sleet_twilio_service = {
     .name = "twilio",
-    .medium = "SMS",
     .default_base_url = "https://api.twilio.com",
     .content_type = "application/x-www-form-urlencoded",
     .secret_option = "auth_token",
@@ -108,5 +110,5 @@ const sleet_service sleet_twilio_service = {
     .recipient_form = "a phone number with its country code, such as +15555550100",
     .prepare = prepare,
     .compose = compose,
-    .explain = explain,
+    .judge = judge,
 };

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "notify/deadline.h"
+#include "delivery/deadline.h"
 #include "redis/control.h"
 
 #define SOON_MS 100

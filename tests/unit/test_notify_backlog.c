@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "notify/backlog.h"
+#include "delivery/backlog.h"
 
 static void add(sleet_backlog *backlog, uint64_t lane, int64_t offset, int64_t now_ms)
 {

@@ -2,9 +2,9 @@
 
 #include <float.h>
 
-#include "notify/ledger.h"
+#include "delivery/ledger.h"
 #include "notify/notifier.h"
-#include "notify/outcome.h"
+#include "notify/service.h"
 
 #define IDENTITY "\"alertId\":\"x\",\"status\":\"FIRING\",\"severity\":\"HIGH\""
 
@@ -63,7 +63,10 @@ static void long_texts_are_cut_between_characters_and_spare_the_numbers(void **s
 static sleet_outcome outcome_of(const sleet_service *service, sleet_response response)
 {
     const sleet_channel_settings settings = {.service = service, .secret = "SG.top/Secret123"};
-    return sleet_outcome_of(&settings, &response);
+    sleet_outcome outcome = sleet_outcome_of(&response);
+    if (response.status)
+        service->judge(&settings, &response, &outcome);
+    return outcome;
 }
 
 static void only_a_refusal_of_the_message_itself_drops_it(void **state)
@@ -90,7 +93,8 @@ static void only_a_refusal_of_the_message_itself_drops_it(void **state)
         {0, "", CURLE_COULDNT_CONNECT, SLEET_UNAVAILABLE},
     };
     for (size_t i = 0; i < SLEET_COUNT(cases); i++) {
-        sleet_response response = {cases[i].error, cases[i].status, 0, sleet_str_of(cases[i].body)};
+        sleet_response response = {
+            .error = cases[i].error, .status = cases[i].status, .body = sleet_str_of(cases[i].body)};
         assert_int_equal(outcome_of(&sleet_sendgrid_service, response).verdict, cases[i].verdict);
     }
 }

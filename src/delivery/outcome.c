@@ -1,12 +1,14 @@
-#include "notify/outcome.h"
+#include "delivery/outcome.h"
 
 #include <stdio.h>
+
+#include "base/log.h"
 
 /* One absurd header must not silence a channel for days. */
 #define RETRY_AFTER_S_MAX 3600
 #define SECRET_PIECE_BYTES 6
 
-static sleet_verdict verdict_of_status(long status, bool blames_settings)
+static sleet_verdict verdict_of_status(long status)
 {
     switch (status) {
     case 408:
@@ -25,7 +27,7 @@ static sleet_verdict verdict_of_status(long status, bool blames_settings)
     default:
         if (status >= 500)
             return SLEET_FAILED;
-        return status < 400 || blames_settings ? SLEET_MISCONFIGURED : SLEET_REFUSED;
+        return status < 400 ? SLEET_MISCONFIGURED : SLEET_REFUSED;
     }
 }
 
@@ -43,7 +45,7 @@ static void mask_secret(sleet_buf *text, const char *secret)
     }
 }
 
-sleet_outcome sleet_outcome_of(const sleet_channel_settings *settings, const sleet_response *response)
+sleet_outcome sleet_outcome_of(const sleet_response *response)
 {
     /* The status decides even if the body then broke off: sending again would repeat the message. */
     sleet_outcome outcome = {.verdict = SLEET_ACCEPTED};
@@ -60,15 +62,31 @@ sleet_outcome sleet_outcome_of(const sleet_channel_settings *settings, const sle
         return outcome;
     }
 
-    sleet_buf cause = {0};
-    outcome.verdict = verdict_of_status(response->status, settings->service->explain(response->body, &cause));
-    mask_secret(&cause, settings->secret);
-    snprintf(outcome.cause, sizeof outcome.cause, "HTTP %ld%s%s", response->status, cause.len ? ": " : "",
-             sleet_buf_text(&cause));
-    sleet_buf_free(&cause);
-
+    outcome.verdict = verdict_of_status(response->status);
+    snprintf(outcome.cause, sizeof outcome.cause, "HTTP %ld", response->status);
     if (response->retry_after_s > 0)
         outcome.retry_after_ms = 1000 * (response->retry_after_s < RETRY_AFTER_S_MAX ? response->retry_after_s
                                                                                      : RETRY_AFTER_S_MAX);
     return outcome;
+}
+
+void sleet_outcome_quote(sleet_outcome *outcome, sleet_str words, const char *secret)
+{
+    if (words.len == 0)
+        return;
+    sleet_buf masked = {0};
+    sleet_buf_append(&masked, words.data, words.len);
+    if (secret)
+        mask_secret(&masked, secret);
+    size_t used = strlen(outcome->cause);
+    snprintf(outcome->cause + used, sizeof outcome->cause - used, "%s%s", used ? ": " : "",
+             sleet_buf_text(&masked));
+    sleet_make_printable(outcome->cause);
+    sleet_buf_free(&masked);
+}
+
+void sleet_outcome_blame_settings(sleet_outcome *outcome)
+{
+    if (outcome->verdict == SLEET_REFUSED)
+        outcome->verdict = SLEET_MISCONFIGURED;
 }

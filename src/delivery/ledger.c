@@ -1,4 +1,4 @@
-#include "notify/ledger.h"
+#include "delivery/ledger.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,21 +8,26 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/wire.h"
-#include "notify/deadline.h"
-#include "redis/connection.h"
+#include "delivery/deadline.h"
+#include "redis/command.h"
 
 #define KEY_VERSION "v1"
-#define TTL_SECONDS "604800"
 #define RECENT_ENTRIES 4096
 #define PATIENCE_MS 1000
 #define RETRY_MS 1000
 #define EXIT_MS 100
 
+struct batch {
+    sleet_digest identities[SLEET_LEDGER_BATCH];
+    size_t count;
+};
+
 struct sleet_ledger {
     /* The thread's own. It frees the ledger, since it may be stuck on Redis for longer than anyone waits. */
     sleet_redis *redis;
     char *topology;
-    char *channel;
+    char *name;
+    int64_t remember_ms;
 
     pthread_t thread;
     pthread_mutex_t lock; /* Guards the rest. */
@@ -32,10 +37,10 @@ struct sleet_ledger {
     bool unwritable;
     int64_t retry_at_ms;
 
-    sleet_digest question;
+    struct batch question;
     uint64_t asked;
     uint64_t answered;
-    bool answer;
+    bool answer[SLEET_LEDGER_BATCH];
 
     sleet_digest recent[RECENT_ENTRIES]; /* A ring. */
     uint64_t added;
@@ -54,22 +59,56 @@ sleet_digest sleet_digest_of(const sleet_str *parts, size_t count)
     return (sleet_digest){hash.high64, hash.low64};
 }
 
-/* SET or EXISTS, with the lock released meanwhile. */
-static redisReply *call(sleet_ledger *ledger, bool write, sleet_digest identity, sleet_error *err)
+static void add_key(const sleet_ledger *ledger, sleet_command *command, sleet_digest identity)
+{
+    sleet_command_addf(command, "%s:notified:" KEY_VERSION ":%016" PRIx64 "%016" PRIx64, ledger->topology,
+                       identity.high, identity.low);
+}
+
+static bool read_batch(sleet_ledger *ledger, const struct batch *batch, bool *found, sleet_error *err)
+{
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "MGET");
+    for (size_t i = 0; i < batch->count; i++)
+        add_key(ledger, &command, batch->identities[i]);
+    redisReply *reply = sleet_command_call(&command, ledger->redis, err);
+    if (!reply)
+        return false;
+    for (size_t i = 0; i < batch->count && i < reply->elements; i++)
+        found[i] = reply->element[i]->type == REDIS_REPLY_STRING;
+    freeReplyObject(reply);
+    return true;
+}
+
+static bool write_batch(sleet_ledger *ledger, const struct batch *batch, sleet_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < batch->count; i++) {
+        sleet_command command = {0};
+        sleet_command_add_words(&command, "SET");
+        add_key(ledger, &command, batch->identities[i]);
+        sleet_command_add_words(&command, "1 PX");
+        sleet_command_addf(&command, "%" PRId64, ledger->remember_ms);
+        ok = sleet_command_send(&command, ledger->redis, err);
+    }
+    for (size_t i = 0; ok && i < batch->count; i++) {
+        redisReply *reply = sleet_redis_receive(ledger->redis, err);
+        ok = reply != NULL;
+        freeReplyObject(reply);
+    }
+    return ok;
+}
+
+/* Reads into `found`, or writes if that is NULL, with the lock released meanwhile. */
+static bool call(sleet_ledger *ledger, const struct batch *batch, bool *found, sleet_error *err)
 {
     pthread_mutex_unlock(&ledger->lock);
-    char *key = sleet_format("%s:notified:" KEY_VERSION ":%016" PRIx64 "%016" PRIx64, ledger->topology,
-                             identity.high, identity.low);
-    const sleet_str command[] = {sleet_str_of(write ? "SET" : "EXISTS"), sleet_str_of(key), sleet_str_of("1"),
-                                 sleet_str_of("EX"), sleet_str_of(TTL_SECONDS)};
-    size_t count = write ? SLEET_COUNT(command) : 2;
-    redisReply *reply = sleet_redis_call(ledger->redis, command, count, err);
+    bool ok = false;
     /* An idle connection may have been closed long ago, which says nothing about Redis now. */
-    if (!reply)
-        reply = sleet_redis_call(ledger->redis, command, count, err);
-    free(key);
+    for (int attempt = 0; !ok && attempt < 2; attempt++)
+        ok = found ? read_batch(ledger, batch, found, err) : write_batch(ledger, batch, err);
     pthread_mutex_lock(&ledger->lock);
-    return reply;
+    return ok;
 }
 
 /* `cause` is NULL for a success. Logs only changes. */
@@ -80,34 +119,37 @@ static void note_health(sleet_ledger *ledger, bool *faulty, const char *cause)
     if (cause)
         ledger->retry_at_ms = sleet_steady_ms() + RETRY_MS;
     if (cause && !was_faulty)
-        sleet_log(SLEET_LOG_WARN, "channel %s: sending without the ledger, so a message may repeat: %s",
-                  ledger->channel, cause);
+        sleet_log(SLEET_LOG_WARN, "%s: sending without the ledger, so a message may repeat: %s", ledger->name,
+                  cause);
     else if (was_faulty && !ledger->unreadable && !ledger->unwritable)
-        sleet_log(SLEET_LOG_INFO, "channel %s: the ledger is back", ledger->channel);
+        sleet_log(SLEET_LOG_INFO, "%s: the ledger is back", ledger->name);
     pthread_cond_broadcast(&ledger->changed);
 }
 
 static void answer_question(sleet_ledger *ledger)
 {
     uint64_t asked = ledger->asked;
+    const struct batch question = ledger->question;
+    bool found[SLEET_LEDGER_BATCH] = {0};
     sleet_error err;
-    redisReply *reply = call(ledger, false, ledger->question, &err);
-    ledger->answer = reply && reply->integer == 1;
+    bool ok = call(ledger, &question, found, &err);
+    memcpy(ledger->answer, found, sizeof found);
     ledger->answered = asked;
-    note_health(ledger, &ledger->unreadable, reply ? NULL : err.message);
-    freeReplyObject(reply);
+    note_health(ledger, &ledger->unreadable, ok ? NULL : err.message);
 }
 
 static void write_oldest(sleet_ledger *ledger)
 {
     if (ledger->added - ledger->written > RECENT_ENTRIES)
         ledger->written = ledger->added - RECENT_ENTRIES;
+    struct batch batch = {0};
+    for (uint64_t at = ledger->written; at < ledger->added && batch.count < SLEET_LEDGER_BATCH; at++)
+        batch.identities[batch.count++] = ledger->recent[at % RECENT_ENTRIES];
     sleet_error err;
-    redisReply *reply = call(ledger, true, ledger->recent[ledger->written % RECENT_ENTRIES], &err);
-    if (reply)
-        ledger->written++;
-    note_health(ledger, &ledger->unwritable, reply ? NULL : err.message);
-    freeReplyObject(reply);
+    bool ok = call(ledger, &batch, NULL, &err);
+    if (ok)
+        ledger->written += batch.count;
+    note_health(ledger, &ledger->unwritable, ok ? NULL : err.message);
 }
 
 static void destroy(sleet_ledger *ledger)
@@ -116,7 +158,7 @@ static void destroy(sleet_ledger *ledger)
     pthread_mutex_destroy(&ledger->lock);
     sleet_redis_free(ledger->redis);
     free(ledger->topology);
-    free(ledger->channel);
+    free(ledger->name);
     free(ledger);
 }
 
@@ -143,8 +185,8 @@ static void *serve(void *argument)
     return NULL;
 }
 
-sleet_ledger *sleet_ledger_new(const char *redis_url, const char *topology, const char *channel,
-                               sleet_error *err)
+sleet_ledger *sleet_ledger_new(const char *redis_url, const char *topology, const char *name,
+                               int64_t remember_ms, sleet_error *err)
 {
     sleet_redis *redis = sleet_redis_new(redis_url, err);
     if (!redis)
@@ -152,7 +194,8 @@ sleet_ledger *sleet_ledger_new(const char *redis_url, const char *topology, cons
     sleet_ledger *ledger = sleet_alloc(1, sizeof *ledger);
     ledger->redis = redis;
     ledger->topology = sleet_format("%s", topology);
-    ledger->channel = sleet_format("%s", channel);
+    ledger->name = sleet_format("%s", name);
+    ledger->remember_ms = remember_ms;
     pthread_mutex_init(&ledger->lock, NULL);
     pthread_cond_init(&ledger->changed, NULL);
     if (pthread_create(&ledger->thread, NULL, serve, ledger) == 0)
@@ -170,26 +213,29 @@ static bool is_recent(const sleet_ledger *ledger, sleet_digest identity)
     return false;
 }
 
-static bool ask(sleet_ledger *ledger, sleet_digest identity)
+/* Returns whether Redis's answer came. */
+static bool ask(sleet_ledger *ledger, const sleet_digest *identities, size_t count)
 {
     int64_t deadline_ms = sleet_steady_ms() + PATIENCE_MS;
-    ledger->question = identity;
+    memcpy(ledger->question.identities, identities, count * sizeof *identities);
+    ledger->question.count = count;
     ledger->asked++;
     pthread_cond_broadcast(&ledger->changed);
     while (ledger->answered < ledger->asked && sleet_wait_until(&ledger->changed, &ledger->lock, deadline_ms))
         continue;
     if (ledger->answered == ledger->asked)
-        return ledger->answer;
+        return true;
     note_health(ledger, &ledger->unreadable, "Redis did not answer in time");
     return false;
 }
 
-bool sleet_ledger_has(sleet_ledger *ledger, sleet_digest identity)
+void sleet_ledger_find(sleet_ledger *ledger, const sleet_digest *identities, size_t count, bool *found)
 {
     pthread_mutex_lock(&ledger->lock);
-    bool has = is_recent(ledger, identity) || (!ledger->unreadable && ask(ledger, identity));
+    bool answered = !ledger->unreadable && ask(ledger, identities, count);
+    for (size_t i = 0; i < count; i++)
+        found[i] = (answered && ledger->answer[i]) || is_recent(ledger, identities[i]);
     pthread_mutex_unlock(&ledger->lock);
-    return has;
 }
 
 void sleet_ledger_add(sleet_ledger *ledger, sleet_digest identity)

@@ -1,4 +1,4 @@
-#include "notify/deadline.h"
+#include "delivery/deadline.h"
 
 #include "base/clock.h"
 

@@ -1,5 +1,6 @@
-#include "notify/backlog.h"
+#include "delivery/backlog.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include <sleet/state.h>
@@ -38,24 +39,42 @@ void sleet_backlog_add(sleet_backlog *backlog, const sleet_message *message, int
 static sleet_message *next_to_go(const sleet_backlog *backlog)
 {
     sleet_message *best = NULL;
-    for (sleet_message *at = backlog->first; at; at = at->next)
-        if (!at->in_flight && !at->behind_another && (!best || at->due_ms < best->due_ms))
+    for (sleet_message *at = backlog->first; at; at = at->next) {
+        if (at->in_flight || at->behind_another)
+            continue;
+        if (!best || at->due_ms < best->due_ms)
             best = at;
+        /* It has been due since it was added, which was before all that follow. */
+        if (at->failures == 0)
+            break;
+    }
     return best;
+}
+
+static double gap_ms(const sleet_backlog *backlog)
+{
+    return backlog->pace.rate > 0 ? 1000 / backlog->pace.rate : 0;
+}
+
+static int64_t due_ms(const sleet_backlog *backlog, const sleet_message *message)
+{
+    double paced_ms = ceil(backlog->paid_until_ms - (backlog->pace.burst - 1) * gap_ms(backlog));
+    return sleet_later(sleet_later(message->due_ms, backlog->held_until_ms), (int64_t)paced_ms);
 }
 
 int64_t sleet_backlog_due_ms(const sleet_backlog *backlog)
 {
     const sleet_message *message = next_to_go(backlog);
-    return message ? sleet_later(message->due_ms, backlog->held_until_ms) : INT64_MAX;
+    return message ? due_ms(backlog, message) : INT64_MAX;
 }
 
 sleet_message *sleet_backlog_take(sleet_backlog *backlog, int64_t now_ms)
 {
     sleet_message *message = next_to_go(backlog);
-    if (!message || sleet_later(message->due_ms, backlog->held_until_ms) > now_ms)
+    if (!message || due_ms(backlog, message) > now_ms)
         return NULL;
     message->in_flight = true;
+    backlog->paid_until_ms = fmax(backlog->paid_until_ms, (double)now_ms) + gap_ms(backlog);
     return message;
 }
 
@@ -69,13 +88,28 @@ void sleet_backlog_remove(sleet_backlog *backlog, sleet_message *message)
     if (message->next_in_lane)
         message->next_in_lane->behind_another = false;
     sleet_buf_free(&message->body);
+    sleet_buf_free(&message->note);
     free(message);
+}
+
+void sleet_backlog_skip(sleet_backlog *backlog, sleet_message *message)
+{
+    backlog->paid_until_ms -= gap_ms(backlog);
+    sleet_backlog_remove(backlog, message);
 }
 
 void sleet_backlog_retry(sleet_backlog *backlog, sleet_message *message, int64_t now_ms)
 {
     message->in_flight = false;
     message->due_ms = now_ms + backoff_ms(backlog, message->failures++);
+}
+
+unsigned sleet_message_strike(sleet_message *message, uint64_t sent)
+{
+    if (message->strikes == 0 || sent != message->sent_at_failure)
+        message->strikes++;
+    message->sent_at_failure = sent;
+    return message->strikes;
 }
 
 void sleet_backlog_hold(sleet_backlog *backlog, int64_t at_least_ms, int64_t now_ms)

@@ -1,24 +1,24 @@
 /*
- * One channel's consumer of the alerts topic. For one thread.
+ * One courier's consumer of its topic. For one thread.
  *
- * Records and the group's events come on separate queues. A channel with no room just leaves the records
+ * Records and the group's events come on separate queues. A courier with no room just leaves the records
  * where they are, which stops the fetcher, and goes on serving the group. So it stays a member through any
  * outage with no pause or resume, which can skip or replay records in librdkafka before 2.4.
  */
-#ifndef SLEET_NOTIFY_FEED_H
-#define SLEET_NOTIFY_FEED_H
+#ifndef SLEET_DELIVERY_FEED_H
+#define SLEET_DELIVERY_FEED_H
 
+#include "delivery/backlog.h"
 #include "kafka/client.h"
-#include "notify/backlog.h"
 
 typedef struct sleet_feed sleet_feed;
 
-/* Whose alerts to read. Borrowed by whoever is given it. */
+/* What to read. Borrowed by whoever is given it. */
 typedef struct sleet_feed_source {
     const sleet_kafka_settings *kafka;
     const char *topic;
     const char *group;
-    const char *channel; /* For the log. */
+    const char *name; /* For the log. */
 } sleet_feed_source;
 
 /* Commits never pass a message in `backlog`. The eventfd `wake_fd` is signalled when a queue stops being
@@ -32,6 +32,9 @@ void sleet_feed_close(sleet_feed *feed, int64_t deadline_ms);
 
 /* Serves the group and commits. Returns when to call again at the latest. */
 int64_t sleet_feed_serve(sleet_feed *feed);
+
+/* Whether it has been given its share of the partitions, which may be none. */
+bool sleet_feed_joined(const sleet_feed *feed);
 
 /* Whether the group wants the partitions back. It waits for sleet_feed_release. */
 bool sleet_feed_revoked(const sleet_feed *feed);

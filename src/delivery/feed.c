@@ -1,10 +1,10 @@
-#include "notify/feed.h"
+#include "delivery/feed.h"
 
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "notify/deadline.h"
+#include "delivery/deadline.h"
 
 #define SERVE_EVERY_MS 1000
 #define COMMIT_EVERY_MS 50
@@ -26,6 +26,7 @@ struct sleet_feed {
 
     struct position *positions;
     size_t position_count;
+    bool joined;
     bool revoked;
 
     size_t commits_in_flight;
@@ -39,8 +40,7 @@ static void warn(sleet_feed *feed, const char *activity, const char *cause)
     if (now_ms < feed->warn_at_ms)
         return;
     feed->warn_at_ms = now_ms + WARN_EVERY_MS;
-    sleet_log(SLEET_LOG_WARN, "channel %s: %s %s: %s", feed->source->channel, activity, feed->source->topic,
-              cause);
+    sleet_log(SLEET_LOG_WARN, "%s: %s %s: %s", feed->source->name, activity, feed->source->topic, cause);
 }
 
 static rd_kafka_t *open_consumer(const sleet_feed_source *source, sleet_error *err)
@@ -61,7 +61,7 @@ static rd_kafka_t *open_consumer(const sleet_feed_source *source, sleet_error *e
         {"enable.partition.eof", "true"},  {0},
     };
     rd_kafka_conf_t *conf =
-        sleet_kafka_conf(source->kafka, RD_KAFKA_CONSUMER, "notifier", defaults, fixed, err);
+        sleet_kafka_conf(source->kafka, RD_KAFKA_CONSUMER, "courier", defaults, fixed, err);
     if (conf)
         rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_REBALANCE);
     return sleet_kafka_open(RD_KAFKA_CONSUMER, conf, err);
@@ -165,8 +165,8 @@ static void assign(sleet_feed *feed, const rd_kafka_topic_partition_list_t *part
     if (result)
         warn(feed, "taking partitions of", rd_kafka_err2str(result));
     else
-        sleet_log(SLEET_LOG_INFO, "channel %s: reading %d partitions of %s", feed->source->channel,
-                  partitions->cnt, feed->source->topic);
+        sleet_log(SLEET_LOG_INFO, "%s: reading %d partitions of %s", feed->source->name, partitions->cnt,
+                  feed->source->topic);
 }
 
 static void handle_event(sleet_feed *feed, rd_kafka_event_t *event)
@@ -174,8 +174,9 @@ static void handle_event(sleet_feed *feed, rd_kafka_event_t *event)
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
         feed->revoked = rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+        feed->joined = !feed->revoked;
         if (feed->revoked)
-            sleet_log(SLEET_LOG_INFO, "channel %s: handing its partitions back", feed->source->channel);
+            sleet_log(SLEET_LOG_INFO, "%s: handing its partitions back", feed->source->name);
         else
             assign(feed, rd_kafka_event_topic_partition_list(event));
         break;
@@ -204,6 +205,11 @@ int64_t sleet_feed_serve(sleet_feed *feed)
     if (!feed->revoked && feed->commits_in_flight == 0)
         commit(feed);
     return now_ms + SERVE_EVERY_MS;
+}
+
+bool sleet_feed_joined(const sleet_feed *feed)
+{
+    return feed->joined;
 }
 
 bool sleet_feed_revoked(const sleet_feed *feed)

@@ -1,8 +1,8 @@
 /* Remembers in Redis which messages were sent. A missed alert is worse than a repeat, so the ledger never
  * fails and barely waits: a thread of its own talks to Redis, and while Redis does not answer, the latest
  * entries are kept in memory and written afterwards. For one calling thread. */
-#ifndef SLEET_NOTIFY_LEDGER_H
-#define SLEET_NOTIFY_LEDGER_H
+#ifndef SLEET_DELIVERY_LEDGER_H
+#define SLEET_DELIVERY_LEDGER_H
 
 #include <stdint.h>
 
@@ -21,14 +21,17 @@ static inline bool sleet_digest_equal(sleet_digest a, sleet_digest b)
     return a.high == b.high && a.low == b.low;
 }
 
+#define SLEET_LEDGER_BATCH 256
+
 typedef struct sleet_ledger sleet_ledger;
 
-/* Copies its arguments. `channel` is for the log. */
-sleet_ledger *sleet_ledger_new(const char *redis_url, const char *topology, const char *channel,
-                               sleet_error *err);
+/* Copies its arguments. `name` is for the log. */
+sleet_ledger *sleet_ledger_new(const char *redis_url, const char *topology, const char *name,
+                               int64_t remember_ms, sleet_error *err);
 
-/* False when in doubt. Waits a second at most, and not again until Redis has answered. */
-bool sleet_ledger_has(sleet_ledger *ledger, sleet_digest identity);
+/* Sets `found` for each of up to SLEET_LEDGER_BATCH identities: false when in doubt. Waits a second at most,
+ * and not again until Redis has answered. */
+void sleet_ledger_find(sleet_ledger *ledger, const sleet_digest *identities, size_t count, bool *found);
 
 /* Never waits. */
 void sleet_ledger_add(sleet_ledger *ledger, sleet_digest identity);

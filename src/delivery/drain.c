@@ -1,11 +1,11 @@
-#include "notify/drain.h"
+#include "delivery/drain.h"
 
 #include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "notify/deadline.h"
+#include "delivery/deadline.h"
 
 /* Longer than a group takes to get over a killed member. */
 #define PATIENCE_MS 15000
@@ -15,7 +15,7 @@
 #define LOOK_EVERY_MS 20
 
 struct watch {
-    const sleet_channel *channel;
+    const sleet_courier *courier;
     const sleet_feed_source *source;
     rd_kafka_t *client;                    /* Never joins the group. */
     rd_kafka_topic_partition_list_t *ends; /* Of the partitions that hold records. NULL until known. */
@@ -35,7 +35,7 @@ static rd_kafka_t *open_client(const sleet_feed_source *source, sleet_error *err
         {0},
     };
     return sleet_kafka_open(RD_KAFKA_CONSUMER,
-                            sleet_kafka_conf(source->kafka, RD_KAFKA_CONSUMER, "notifier", NULL, fixed, err),
+                            sleet_kafka_conf(source->kafka, RD_KAFKA_CONSUMER, "courier", NULL, fixed, err),
                             err);
 }
 
@@ -93,9 +93,9 @@ static rd_kafka_topic_partition_list_t *find_ends(const struct watch *watch)
 /* Commits stand still behind one slow message, so what this replica settles is progress too. */
 static void note_progress(struct watch *watch, int64_t committed_sum)
 {
-    int64_t progress = committed_sum + (int64_t)(sleet_channel_read(watch->channel, SLEET_FIGURE_SENT) +
-                                                 sleet_channel_read(watch->channel, SLEET_FIGURE_REFUSED) +
-                                                 sleet_channel_read(watch->channel, SLEET_FIGURE_SKIPPED));
+    int64_t progress = committed_sum + (int64_t)(sleet_courier_read(watch->courier, SLEET_FIGURE_SENT) +
+                                                 sleet_courier_read(watch->courier, SLEET_FIGURE_REFUSED) +
+                                                 sleet_courier_read(watch->courier, SLEET_FIGURE_SKIPPED));
     if (progress != watch->progress)
         watch->progress_at_ms = sleet_steady_ms();
     watch->progress = progress;
@@ -129,7 +129,7 @@ static bool caught_up(struct watch *watch)
 /* A service that says when to come back is alive, so patience counts from then, if that is soon enough. */
 static int64_t patience_ms(const struct watch *watch)
 {
-    int64_t held_ms = sleet_channel_resumes_at_ms(watch->channel) - watch->progress_at_ms;
+    int64_t held_ms = sleet_courier_resumes_at_ms(watch->courier) - watch->progress_at_ms;
     if (held_ms <= 0 || held_ms >= PATIENCE_MS_MAX)
         return PATIENCE_MS;
     return held_ms + PATIENCE_MS < PATIENCE_MS_MAX ? held_ms + PATIENCE_MS : PATIENCE_MS_MAX;
@@ -142,22 +142,21 @@ static bool is_over(struct watch *watch)
     int64_t idle_ms = sleet_steady_ms() - watch->progress_at_ms;
     if (idle_ms < patience_ms(watch))
         return false;
-    sleet_log(
-        SLEET_LOG_WARN,
-        "channel %s: no progress for %d s, so not waiting for it; unsent alerts stay in %s for the next run",
-        watch->source->channel, (int)(idle_ms / 1000), watch->source->topic);
+    sleet_log(SLEET_LOG_WARN,
+              "%s: no progress for %d s, so not waiting for it; unsent records stay in %s for the next run",
+              watch->source->name, (int)(idle_ms / 1000), watch->source->topic);
     return true;
 }
 
-static struct watch open_watch(const sleet_channel *channel)
+static struct watch open_watch(const sleet_courier *courier)
 {
     sleet_error err;
-    const sleet_feed_source *source = sleet_channel_source(channel);
+    const sleet_feed_source *source = sleet_courier_source(courier);
     rd_kafka_t *client = open_client(source, &err);
     if (!client)
-        sleet_log(SLEET_LOG_WARN, "channel %s: cannot wait for it: %s", source->channel, err.message);
+        sleet_log(SLEET_LOG_WARN, "%s: cannot wait for it: %s", source->name, err.message);
     return (struct watch){
-        .channel = channel,
+        .courier = courier,
         .source = source,
         .client = client,
         .progress_at_ms = sleet_steady_ms(),
@@ -165,11 +164,11 @@ static struct watch open_watch(const sleet_channel *channel)
     };
 }
 
-void sleet_drain_channels(sleet_channel *const *channels, size_t count, const _Atomic bool *stop)
+void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop)
 {
     struct watch *watches = sleet_alloc(count, sizeof *watches);
     for (size_t i = 0; i < count; i++)
-        watches[i] = open_watch(channels[i]);
+        watches[i] = open_watch(couriers[i]);
 
     for (bool waiting = true; waiting && !*stop;) {
         waiting = false;

@@ -1,6 +1,6 @@
 /* Waits that end on time whatever a server does. Deadlines are on sleet_steady_ms's clock. */
-#ifndef SLEET_NOTIFY_DEADLINE_H
-#define SLEET_NOTIFY_DEADLINE_H
+#ifndef SLEET_DELIVERY_DEADLINE_H
+#define SLEET_DELIVERY_DEADLINE_H
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,0 +1,12 @@
+/* Waits for couriers to catch up. It goes by their groups' committed offsets, so it does not matter which
+ * replica does the sending. */
+#ifndef SLEET_DELIVERY_DRAIN_H
+#define SLEET_DELIVERY_DRAIN_H
+
+#include "delivery/courier.h"
+
+/* Waits until their groups have handled all that is in their topics now. Gives up, with a warning, on one
+ * that makes no progress for some seconds, and as soon as `*stop` is set. */
+void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop);
+
+#endif
