@@ -67,7 +67,7 @@ function(sleet_library name)
 endfunction()
 
 # Everything that needs no server.
-sleet_library(sleet_core base codec engine runtime topology components temperature window avro files shell)
+sleet_library(sleet_core base codec engine runtime topology components temperature window avro files shell embed)
 target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgConfig::XXHASH CURL::libcurl
   PkgConfig::JANSSON PkgConfig::CODECS ${SNAPPY_LIBRARY} ${AVRO_LIBRARY} ${CSV_LIBRARY} ${UNISTRING_LIBRARY}
   Threads::Threads ${CMAKE_DL_LIBS} m)
