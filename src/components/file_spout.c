@@ -8,7 +8,6 @@
 
 #include "components/registry.h"
 #include "components/value.h"
-#include "topology/topology.h"
 
 #define CHUNK_BYTES (64 << 10)
 
@@ -50,7 +49,7 @@ static bool declare(void *memory, sleet_setup *setup, sleet_error *err)
     struct file_config *config = memory;
     /* What is kept of a longer line is still too long without a mark and a carriage return, so the engine
      * rejects it. */
-    config->kept_max = setup->owner->graph.max_record_bytes + 8;
+    config->kept_max = setup->max_record_bytes + 8;
     return true;
 }
 
