@@ -2,15 +2,19 @@
  *
  * Input that is not keyed reaches a device from several partitions, and one may be months ahead of another.
  * So correcting a closed hour has to be cheap, and only order within one partition proves that a reading is
- * too late. Old hours are dropped once a timer shows that every partition has passed them. */
+ * too late. Old hours are dropped once a timer shows that every partition has passed them.
+ *
+ * Hours are placed, timed and totalled by sleet/window.h. They are not kept in its panes, whose windows go
+ * out once and cannot be corrected. */
 #include <inttypes.h>
 
 #include "temperature/bolts.h"
 #include "temperature/hours.h"
 
 #define PUBLISH_EVERY 10
-#define CLOSE_AFTER_MS (5 * MINUTE_MS)
 #define SWEEP_AFTER_MS MINUTE_MS
+
+static const sleet_window_shape hourly = {.size = HOUR_MS, .slide = HOUR_MS, .lag_ms = 5 * MINUTE_MS};
 
 struct average_config {
     int64_t history_ms;
@@ -38,31 +42,6 @@ static const sleet_field outputs[] = {
     {0},
 };
 
-static int64_t closing_time(int32_t bucket)
-{
-    return (bucket + 1) * HOUR_MS + CLOSE_AFTER_MS;
-}
-
-/* Knuth's two-sum finds what each addition loses. */
-static void add_to(struct totals *totals, double celsius)
-{
-    if (totals->count++ == 0)
-        totals->min = totals->max = celsius;
-    totals->min = celsius < totals->min ? celsius : totals->min;
-    totals->max = celsius > totals->max ? celsius : totals->max;
-
-    double sum = totals->sum + celsius;
-    double added = sum - totals->sum;
-    totals->rounding += (totals->sum - (sum - added)) + (celsius - added);
-    totals->sum = sum;
-}
-
-/* The division can round to just outside the readings, as with three times 0.1. */
-static double mean_of(const struct totals *totals)
-{
-    return fmax(totals->min, fmin(totals->max, (totals->sum + totals->rounding) / (double)totals->count));
-}
-
 static int32_t first_hour(const struct hours *hours)
 {
     return hours->span_count ? hours->spans[0].first : hours->slots[SLOT_NEWEST].bucket;
@@ -82,7 +61,7 @@ static bool publish(struct hours *hours, enum slot_name name, sleet_collector *o
     sleet_value row[] = {
         sleet_string(sleet_key(out)),
         sleet_i64(slot->bucket),
-        sleet_f64(mean_of(&slot->totals)),
+        sleet_f64(sleet_totals_mean(&slot->totals)),
         sleet_i64(slot->totals.count),
         sleet_f64(slot->totals.min),
         sleet_f64(slot->totals.max),
@@ -127,8 +106,7 @@ static struct hours *open_newest(struct hours *hours, int32_t bucket, sleet_coll
         hours = sleet_hours_track(hours, newest->bucket, out);
     }
     hours->slots[SLOT_NEWEST] = (struct slot){.bucket = bucket};
-    /* A timer in the past would not wait for the rest of a backlog. */
-    hours->close_ms = sleet_later(closing_time(bucket), sleet_now_ms(out));
+    hours->close_ms = sleet_window_timer_ms(sleet_window_closing_ms(&hourly, bucket), out);
     set_timer(hours, out);
     return hours;
 }
@@ -157,7 +135,7 @@ static struct hours *raise_floor(struct hours *hours, int32_t floor, sleet_colle
 
 static int64_t oldest_kept(const struct average_config *config, const struct hours *hours)
 {
-    return floor_divide(hours->trail.newest_ms, HOUR_MS) - config->history_hours;
+    return sleet_window_number(&hourly, hours->trail.newest_ms) - config->history_hours;
 }
 
 static bool has_expired_hours(const struct average_config *config, const struct hours *hours)
@@ -204,7 +182,7 @@ static struct hours *count_in(struct hours *hours, enum slot_name name, const st
     if (!sleet_str_equal(hours_location(hours, name), reading->location))
         hours = sleet_hours_set_location(hours, name, reading->location, out);
     struct slot *slot = &hours->slots[name];
-    add_to(&slot->totals, reading->celsius);
+    sleet_totals_add(&slot->totals, reading->celsius);
     slot->unpublished = slot->unsaved = true;
     if (slot->closed && hours->settle_ms == SLEET_NEVER) {
         hours->settle_ms = sleet_now_ms(out);
@@ -232,7 +210,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
     if (order == READING_IN_ORDER)
         hours->newest_origin = sleet_origin(out);
 
-    int32_t bucket = (int32_t)floor_divide(reading.at_ms, HOUR_MS);
+    int32_t bucket = (int32_t)sleet_window_number(&hourly, reading.at_ms);
     enum slot_name name = SLOT_NEWEST;
     if (first || bucket > hours->slots[SLOT_NEWEST].bucket) {
         hours = open_newest(hours, bucket, out, err);
@@ -277,7 +255,7 @@ static bool flush(void *self, int64_t clock_ms, sleet_collector *out, sleet_erro
     (void)self;
     struct hours *hours = sleet_state(out, NULL);
     const struct slot *newest = &hours->slots[SLOT_NEWEST];
-    bool over = newest->totals.count && closing_time(newest->bucket) <= clock_ms;
+    bool over = newest->totals.count && sleet_window_closing_ms(&hourly, newest->bucket) <= clock_ms;
     bool ok = settle_correction(hours, out, err) &&
               (over ? close_newest(hours, out, err) : publish(hours, SLOT_NEWEST, out, err));
     set_timer(hours, out);

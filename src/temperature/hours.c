@@ -103,14 +103,14 @@ void sleet_hours_save(struct slot *slot, sleet_collector *out)
     slot->unsaved = false;
 }
 
-bool sleet_hours_load(const struct hours *hours, int32_t bucket, struct totals *totals, sleet_collector *out,
+bool sleet_hours_load(const struct hours *hours, int32_t bucket, sleet_totals *totals, sleet_collector *out,
                       sleet_error *err)
 {
     sleet_str stored = {0};
     bool tracked = is_tracked(hours, bucket);
     if (tracked && !sleet_archive_get(out, bucket, &stored, err))
         return false;
-    *totals = (struct totals){0};
+    *totals = (sleet_totals){0};
     if (stored.len == 0 && (!tracked || hours->spans_have_gaps))
         return true;
     if (stored.len != sizeof *totals)

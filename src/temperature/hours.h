@@ -4,19 +4,12 @@
 #ifndef SLEET_TEMPERATURE_HOURS_H
 #define SLEET_TEMPERATURE_HOURS_H
 
+#include <sleet/window.h>
+
 #include "temperature/reading.h"
 
-/* Covers the layouts of both the state and the archive's values. */
+/* Covers the layouts of both the state and the archive's values, which are totals by hour bucket. */
 #define HOURS_VERSION 1
-
-/* An archive value, at the index of its hour bucket. */
-struct totals {
-    int64_t count;
-    double sum;
-    double rounding; /* What adding to `sum` has lost. */
-    double min;
-    double max;
-};
 
 enum slot_name {
     SLOT_NEWEST,
@@ -26,7 +19,7 @@ enum slot_name {
 
 /* Empty while its count is 0. */
 struct slot {
-    struct totals totals;
+    sleet_totals totals;
     int32_t bucket;
     bool closed;
     bool unpublished;
@@ -78,7 +71,7 @@ struct hours *sleet_hours_drop_below(struct hours *hours, int32_t floor, sleet_c
 void sleet_hours_save(struct slot *slot, sleet_collector *out);
 
 /* The totals are zero for an hour that was never stored. */
-bool sleet_hours_load(const struct hours *hours, int32_t bucket, struct totals *totals, sleet_collector *out,
+bool sleet_hours_load(const struct hours *hours, int32_t bucket, sleet_totals *totals, sleet_collector *out,
                       sleet_error *err);
 
 #endif

@@ -19,7 +19,7 @@ struct sleet_collector {
     size_t gets, drops, stored_count, cut_bytes;
     struct {
         int64_t index;
-        struct totals totals;
+        sleet_totals totals;
     } stored[STORED_MAX];
 };
 
@@ -95,14 +95,14 @@ bool sleet_archive_get(sleet_collector *out, int64_t index, sleet_str *value, sl
     size_t at = find_stored(index);
     out->gets++;
     *value = (sleet_str){(const char *)&out->stored[at].totals,
-                         at < out->stored_count ? sizeof(struct totals) - out->cut_bytes : 0};
+                         at < out->stored_count ? sizeof(sleet_totals) - out->cut_bytes : 0};
     return true;
 }
 
 void sleet_archive_put(sleet_collector *out, int64_t index, sleet_str value)
 {
     size_t at = find_stored(index);
-    assert_true(at < STORED_MAX - 1 && value.len == sizeof(struct totals));
+    assert_true(at < STORED_MAX - 1 && value.len == sizeof(sleet_totals));
     out->stored_count += at == out->stored_count;
     out->stored[at].index = index;
     memcpy(&out->stored[at].totals, value.data, value.len);
@@ -176,7 +176,7 @@ static void ordered_input_keeps_the_history_and_never_reads_it(void **unused)
     assert_int_equal(fake.stored_count, 720);
     assert_int_equal(fake.drops, 1000 - 721);
     assert_int_equal(fake.gets, 0);
-    assert_in_range(fake.state_size + sleet_temperature_alert_bolt.state_size, 1, 350);
+    assert_in_range(fake.state_size, 1, 320);
     send_hours(NOW_HOUR, NOW_HOUR);
     assert_int_equal(fake.stored_count, 0);
     assert_int_equal(fake.drops, 1000);
