@@ -35,7 +35,9 @@ def installed(prefix, tmp_path):
 
 def pkg_config(prefix, *options):
     folder = next(prefix.rglob("sleet.pc")).parent
-    return shlex.split(run("pkg-config", *options, "sleet", env=os.environ | {"PKG_CONFIG_PATH": str(folder)}))
+    return shlex.split(
+        run("pkg-config", *options, "sleet", env=os.environ | {"PKG_CONFIG_PATH": str(folder)})
+    )
 
 
 def compile_plugin(prefix, source, target):
@@ -73,9 +75,8 @@ def test_primes_run_on_kafka(deployment):
     deployment.env["SLEET_PRIMES_TO"] = "1000"
     deployment.run("init", "primes", "--partitions", "1")
     deployment.run("run", "primes", "--until-end")
-    topic = deployment.env["SLEET_PREFIX"] + "primes"
-    printed = run("kcat", "-qCe", "-b", deployment.env["SLEET_BROKERS"], "-t", topic)
-    assert [json.loads(line)["number"] for line in printed.splitlines()] == sieve(1000)
+    records = deployment.kafka.read(deployment.topic("primes"))
+    assert [json.loads(record.value)["number"] for record in records] == sieve(1000)
 
 
 def test_an_installation_stands_alone(installed, prefix):
@@ -155,7 +156,11 @@ def test_a_bad_plugin_is_named_with_its_fault(sleet, prefix, source, cause):
 
 @pytest.mark.parametrize(
     ("entry", "cause"),
-    [("./absent.so", "No such file"), ("./bad.yaml", "not a plug-in"), ("mine", "no mine.so in SLEET_PLUGIN_PATH")],
+    [
+        ("./absent.so", "No such file"),
+        ("./bad.yaml", "not a plug-in"),
+        ("mine", "no mine.so in SLEET_PLUGIN_PATH"),
+    ],
 )
 def test_a_missing_plugin_is_not_sought_in_the_working_directory(tmp_path, entry, cause):
     shutil.copy(SLEET_BIN.parent / "plugins" / "primes.so", tmp_path / "mine.so")
