@@ -16,6 +16,7 @@ static const sleet_bolt_type *const bolts[] = {
     &sleet_kafka_sink_bolt,
     &sleet_redis_store_bolt,
     &sleet_redis_lookup_bolt,
+    &sleet_shell_bolt,
     &sleet_temperature_reading_bolt,
     &sleet_temperature_alert_bolt,
     &sleet_temperature_average_bolt,
