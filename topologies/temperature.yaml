@@ -25,7 +25,9 @@ bolts:
 
   - id: alert
     type: temperature_alert
-    inputs: [{from: validate, grouping: fields, fields: [deviceId]}]
+    inputs:
+      - {from: validate, grouping: fields, fields: [deviceId]}
+      - {from: validate, stream: faults, grouping: fields, fields: [deviceId]}
     rules: ${SLEET_RULES:-}
 
   - id: average

@@ -1,4 +1,4 @@
-/* The cold-chain bolts. docs/records.md states their rules. */
+/* The cold-chain bolts. docs/records.md and docs/rules.md state their rules. */
 #ifndef SLEET_TEMPERATURE_BOLTS_H
 #define SLEET_TEMPERATURE_BOLTS_H
 

@@ -28,3 +28,12 @@ bool sleet_fault_report(const struct reading *known, sleet_collector *out, sleet
         *err = reject;
     return false;
 }
+
+bool sleet_fault_receive(const sleet_tuple *in, const sleet_collector *out, struct reading *known,
+                         sleet_error *err)
+{
+    *known = reading_unpack(in);
+    if (known->at_ms < TIMESTAMP_MIN_MS || known->at_ms > sleet_now_ms(out) + READING_AHEAD_MS_MAX)
+        known->at_ms = FAULT_NO_TIME;
+    return reading_texts_fit(known) ? sleet_reading_check_key(known, out, err) : sleet_reading_refuse(err);
+}

@@ -20,4 +20,15 @@ extern const sleet_stream sleet_fault_streams[];
  * else could be read: otherwise NAN, FAULT_NO_TIME and empty texts. */
 bool sleet_fault_report(const struct reading *known, sleet_collector *out, sleet_error *err);
 
+/* Whether a bolt's input tuple is a fault, and not a reading. */
+static inline bool is_fault(const sleet_tuple *in)
+{
+    return in->count == FAULT_FIELD_COUNT && in->values[FAULT_DETAIL].type == SLEET_STRING &&
+           strcmp(in->stream, FAULT_STREAM) == 0;
+}
+
+/* Unpacks one. A timestamp that cannot be true becomes FAULT_NO_TIME. */
+bool sleet_fault_receive(const sleet_tuple *in, const sleet_collector *out, struct reading *known,
+                         sleet_error *err);
+
 #endif

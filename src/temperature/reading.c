@@ -30,7 +30,7 @@ bool sleet_reading_check_key(const struct reading *reading, const sleet_collecto
 bool sleet_reading_refuse(sleet_error *err)
 {
     return sleet_reject(err, "out_of_range",
-                        "a reading needs a finite temperature, a timestamp in the years 1 to 9999 and a "
-                        "location of at most %d bytes",
-                        READING_LOCATION_BYTES_MAX);
+                        "a reading needs a finite temperature, a timestamp in the years 1 to 9999, a "
+                        "location of at most %d bytes and a sensor type of at most %d",
+                        READING_LOCATION_BYTES_MAX, READING_SENSOR_TYPE_BYTES_MAX);
 }

@@ -8,6 +8,7 @@
 
 #include "temperature/timestamp.h"
 
+#define READING_AHEAD_MS_MAX (10 * MINUTE_MS) /* Of the clock. */
 #define READING_DEVICE_BYTES_MAX 256
 #define READING_LOCATION_BYTES_MAX 1024
 #define READING_SENSOR_TYPE_BYTES_MAX 256
@@ -52,19 +53,30 @@ bool sleet_reading_check_input(const sleet_field *input, sleet_error *err);
 bool sleet_reading_check_key(const struct reading *reading, const sleet_collector *out, sleet_error *err);
 bool sleet_reading_refuse(sleet_error *err);
 
-/* Unpacks a keyed bolt's input. Any bolt may have made it, so the bounds that state relies on are checked. */
-static inline bool reading_receive(const sleet_tuple *in, const struct reading_trail *trail,
-                                   const sleet_collector *out, struct reading *reading, sleet_error *err)
+static inline struct reading reading_unpack(const sleet_tuple *in)
 {
-    *reading = (struct reading){
+    return (struct reading){
         .device = sleet_tuple_str(in, READING_DEVICE),
         .celsius = sleet_tuple_f64(in, READING_TEMPERATURE),
         .at_ms = sleet_tuple_i64(in, READING_TIMESTAMP),
         .location = sleet_tuple_str(in, READING_LOCATION),
         .sensor_type = sleet_tuple_str(in, READING_SENSOR_TYPE),
     };
+}
+
+static inline bool reading_texts_fit(const struct reading *reading)
+{
+    return reading->location.len <= READING_LOCATION_BYTES_MAX &&
+           reading->sensor_type.len <= READING_SENSOR_TYPE_BYTES_MAX;
+}
+
+/* Unpacks a keyed bolt's input. Any bolt may have made it, so the bounds that state relies on are checked. */
+static inline bool reading_receive(const sleet_tuple *in, const struct reading_trail *trail,
+                                   const sleet_collector *out, struct reading *reading, sleet_error *err)
+{
+    *reading = reading_unpack(in);
     if (!isfinite(reading->celsius) || reading->at_ms < TIMESTAMP_MIN_MS ||
-        reading->at_ms > TIMESTAMP_MAX_MS || reading->location.len > READING_LOCATION_BYTES_MAX)
+        reading->at_ms > TIMESTAMP_MAX_MS || !reading_texts_fit(reading))
         return sleet_reading_refuse(err);
     return trail->started || sleet_reading_check_key(reading, out, err);
 }

@@ -2,226 +2,157 @@
 
 #include <stdlib.h>
 
-#include "base/pattern.h"
-
-#define USUAL_VALID_MIN (-50.0)
-#define USUAL_VALID_MAX 100.0
-#define VALID_BELOW_LIMITS 60.0
-#define VALID_ABOVE_LIMITS 30.0
-
-struct rule {
-    struct pattern device;
-    struct pattern location;
-    struct pattern sensor_type;
-    size_t position;
-    struct limits limits;
+/* A rule's `match`, or an entry of `sensors`. */
+struct names {
+    const char *texts[MATCH_FIELD_COUNT];
 };
 
-static bool check_keys(const sleet_config *map, const char *const *keys, sleet_error *err)
-{
-    static const sleet_option no_options[] = {{0}};
-    return sleet_config_expect(map, SLEET_CONFIG_MAP, err) &&
-           sleet_config_apply(map, no_options, keys, NULL, err);
-}
+static const sleet_option name_options[] = {
+    {.name = "deviceId", .type = SLEET_OPTION_STRING, .offset = offsetof(struct names, texts[MATCH_DEVICE])},
+    {.name = "location", .type = SLEET_OPTION_STRING, .offset = offsetof(struct names, texts[MATCH_LOCATION])},
+    {.name = "sensorType",
+     .type = SLEET_OPTION_STRING,
+     .offset = offsetof(struct names, texts[MATCH_SENSOR_TYPE])},
+    {0},
+};
 
-static bool read_valid(const sleet_config *node, struct limits *limits, sleet_error *err)
+static bool list_sensor(const sleet_config *node, const struct names *names, struct rules *rules,
+                        sleet_error *err)
 {
-    if (node->kind != SLEET_CONFIG_LIST || node->count != 2)
-        return sleet_config_fail(node, err, "valid must be a list of two numbers, such as [-50, 100]");
-    if (!sleet_config_f64(&node->items[0], &limits->valid_min, err) ||
-        !sleet_config_f64(&node->items[1], &limits->valid_max, err))
-        return false;
-    if (limits->valid_min > limits->valid_max)
-        return sleet_config_fail(node, err, "valid starts at %g, above its end at %g", limits->valid_min,
-                                 limits->valid_max);
-    limits->valid_is_exact = true;
+    static const size_t bytes_max[] = {READING_DEVICE_BYTES_MAX, READING_LOCATION_BYTES_MAX,
+                                       READING_SENSOR_TYPE_BYTES_MAX};
+    sleet_str texts[MATCH_FIELD_COUNT];
+    for (size_t field = 0; field < MATCH_FIELD_COUNT; field++) {
+        texts[field] = sleet_str_of(names->texts[field] ? names->texts[field] : "");
+        if (texts[field].len > bytes_max[field])
+            return sleet_config_fail(node, err, "%s is longer than %zu bytes", name_options[field].name,
+                                     bytes_max[field]);
+    }
+    if (sleet_str_is_blank(texts[MATCH_DEVICE]))
+        return sleet_config_fail(node, err, "a listed sensor needs a deviceId");
+    rules->listed[rules->listed_count++] = (struct reading){.device = texts[MATCH_DEVICE],
+                                                            .location = texts[MATCH_LOCATION],
+                                                            .sensor_type = texts[MATCH_SENSOR_TYPE]};
     return true;
 }
 
-/* Left unset, an empty limit would switch monitoring off, and an empty pattern would match every device. */
-static bool check_filled(const sleet_config *map, sleet_error *err)
+static bool read_sensor(const sleet_config *node, struct rules *rules, sleet_error *err)
 {
-    for (size_t i = 0; map && i < map->count; i++)
-        if (!sleet_config_get(map, map->items[i].name))
-            return sleet_config_fail(&map->items[i], err, "%s is empty; give it a value or leave it out",
-                                     map->items[i].name);
-    return true;
+    struct names names = {{node->text}};
+    return (node->kind == SLEET_CONFIG_TEXT || sleet_rules_apply(node, name_options, NULL, &names, err)) &&
+           list_sensor(node, &names, rules, err);
 }
 
-/* Readings outside `valid` never reach the alert rules. An inherited limit is blamed on `valid`'s line. */
-static bool check_breachable(const sleet_config *high, const sleet_config *low, const sleet_config *valid,
-                             const struct limits *limits, sleet_error *err)
+/* Whoever says how long one device may be silent expects it to report. */
+static bool expects_device(const sleet_config *rule, const sleet_config *match, const char *device)
 {
-    if (limits->high_is_stated && limits->high >= limits->valid_max)
-        return sleet_config_fail(high ? high : valid, err,
-                                 "high (%g) can never alert, because valid ends at %g", limits->high,
-                                 limits->valid_max);
-    if (isfinite(limits->low) && limits->low <= limits->valid_min)
-        return sleet_config_fail(low ? low : valid, err,
-                                 "low (%g) can never alert, because valid starts at %g", limits->low,
-                                 limits->valid_min);
-    return true;
+    return sleet_config_get(rule, "offline_after") && match->count == 1 && device &&
+           !strpbrk(device, "*?[\\");
 }
 
-/* Overrides `limits` with what `map`, which may be NULL, sets. */
-static bool read_limits(const sleet_config *map, struct limits *limits, sleet_error *err)
+static bool read_rule(const sleet_config *map, struct limits *limits, struct rules *rules, sleet_error *err)
 {
-    const sleet_config *high = sleet_config_get(map, "high");
-    const sleet_config *low = sleet_config_get(map, "low");
-    const sleet_config *cooldown = sleet_config_get(map, "cooldown");
-    const sleet_config *valid = sleet_config_get(map, "valid");
-    if (!check_filled(map, err) || (high && !sleet_config_f64(high, &limits->high, err)) ||
-        (low && !sleet_config_f64(low, &limits->low, err)) ||
-        (cooldown && !sleet_config_duration(cooldown, &limits->cooldown_ms, err)) ||
-        (valid && !read_valid(valid, limits, err)))
-        return false;
-    if (limits->low > limits->high)
-        return sleet_config_fail(low ? low : high, err, "low (%g) is above high (%g)%s", limits->low,
-                                 limits->high,
-                                 low && high ? "" : "; what is not set here comes from the defaults");
-
-    if (high)
-        limits->high_is_stated = true;
-    if (limits->valid_is_exact)
-        return check_breachable(high, low, valid, limits, err);
-
-    double lowest = isfinite(limits->low) ? limits->low : limits->high;
-    limits->valid_min = fmin(USUAL_VALID_MIN, round_to_millionths(lowest - VALID_BELOW_LIMITS));
-    limits->valid_max = fmax(USUAL_VALID_MAX, round_to_millionths(limits->high + VALID_ABOVE_LIMITS));
-    return true;
-}
-
-static bool read_pattern(const sleet_config *match, const char *name, struct pattern *pattern,
-                         sleet_error *err)
-{
-    const sleet_config *node = sleet_config_get(match, name);
-    if (!node)
-        return true;
-    if (!sleet_config_expect(node, SLEET_CONFIG_TEXT, err))
-        return false;
-    *pattern = sleet_pattern_compile(node->text);
-    return true;
-}
-
-static bool read_rule(const sleet_config *map, struct rule *rule, sleet_error *err)
-{
-    static const char *const rule_keys[] = {"match", "high", "low", "cooldown", "valid", NULL};
-    static const char *const match_keys[] = {"deviceId", "location", "sensorType", NULL};
-    if (!check_keys(map, rule_keys, err))
+    static const char *const own_keys[] = {"match", NULL};
+    if (!sleet_limits_read(map, own_keys, limits, err))
         return false;
     const sleet_config *match = sleet_config_get(map, "match");
-    if (match && !check_keys(match, match_keys, err))
+    struct names names = {0};
+    if (!sleet_rules_apply(match, name_options, NULL, &names, err))
         return false;
     if (!match || match->count == 0)
         return sleet_config_fail(map, err, "a rule needs a match on deviceId, location or sensorType");
+    sleet_matcher_add(&rules->matcher, names.texts);
 
-    return check_filled(match, err) && read_pattern(match, "deviceId", &rule->device, err) &&
-           read_pattern(match, "location", &rule->location, err) &&
-           read_pattern(match, "sensorType", &rule->sensor_type, err) && read_limits(map, &rule->limits, err);
+    rules->always_valid_min = fmax(rules->always_valid_min, limits->valid_min);
+    rules->always_valid_max = fmin(rules->always_valid_max, limits->valid_max);
+    return !expects_device(map, match, names.texts[MATCH_DEVICE]) || list_sensor(match, &names, rules, err);
 }
 
-static bool names_device(const struct rule *rule)
+static int compare_devices(const void *left, const void *right)
 {
-    return rule->device.kind == PATTERN_EXACT;
-}
-
-static int compare_names(sleet_str a, sleet_str b)
-{
+    sleet_str a = ((const struct reading *)left)->device;
+    sleet_str b = ((const struct reading *)right)->device;
     if (a.len != b.len)
         return a.len < b.len ? -1 : 1;
     return memcmp(a.data, b.data, a.len);
 }
 
-static int compare_rules(const void *left, const void *right)
+/* Of a device's entries, that with a location comes first. */
+static int compare_entries(const void *left, const void *right)
 {
-    const struct rule *a = left;
-    const struct rule *b = right;
-    int order = names_device(b) - names_device(a);
-    if (order == 0 && names_device(a))
-        order = compare_names(a->device.literal, b->device.literal);
-    return order ? order : (a->position > b->position) - (a->position < b->position);
+    int order = compare_devices(left, right);
+    return order ? order
+                 : (int)((const struct reading *)right)->location.len -
+                       (int)((const struct reading *)left)->location.len;
 }
 
-static bool read_rules(const sleet_config *list, struct rules *rules, sleet_error *err)
+static void index_listed(struct rules *rules)
 {
-    if (!sleet_config_expect(list, SLEET_CONFIG_LIST, err))
+    qsort(rules->listed, rules->listed_count, sizeof *rules->listed, compare_entries);
+    size_t kept = 0;
+    for (size_t i = 0; i < rules->listed_count; i++)
+        if (kept == 0 || compare_devices(&rules->listed[kept - 1], &rules->listed[i]) != 0)
+            rules->listed[kept++] = rules->listed[i];
+    rules->listed_count = kept;
+}
+
+static bool read_file(const sleet_config *root, struct rules *rules, sleet_error *err)
+{
+    const sleet_config *defaults = sleet_config_get(root, "defaults");
+    const sleet_config *list = sleet_config_get(root, "rules");
+    const sleet_config *sensors = sleet_config_get(root, "sensors");
+    if (root && !defaults && !list && !sensors)
+        return sleet_config_fail(root, err, "the rules file is empty; it needs defaults, rules or sensors");
+    if ((list && !sleet_config_expect(list, SLEET_CONFIG_LIST, err)) ||
+        (sensors && !sleet_config_expect(sensors, SLEET_CONFIG_LIST, err)))
         return false;
-    rules->items = sleet_alloc(list->count, sizeof *rules->items);
-    rules->count = list->count;
-    for (size_t i = 0; i < list->count; i++) {
-        struct rule *rule = &rules->items[i];
-        rule->position = i;
-        rule->limits = rules->defaults;
-        if (!read_rule(&list->items[i], rule, err))
+    size_t rule_count = list ? list->count : 0;
+    size_t sensor_count = sensors ? sensors->count : 0;
+    rules->limits = sleet_alloc(rule_count + 1, sizeof *rules->limits);
+    rules->listed = sleet_alloc(rule_count + sensor_count + 1, sizeof *rules->listed);
+
+    struct limits *fallback = &rules->limits[rule_count];
+    *fallback = sleet_built_in_limits;
+    if (!sleet_limits_read(defaults, NULL, fallback, err))
+        return false;
+    rules->always_valid_min = fallback->valid_min;
+    rules->always_valid_max = fallback->valid_max;
+    for (size_t i = 0; i < rule_count; i++) {
+        rules->limits[i] = *fallback;
+        if (!read_rule(&list->items[i], &rules->limits[i], rules, err))
             return false;
-        rules->named_count += names_device(rule);
     }
-    qsort(rules->items, rules->count, sizeof *rules->items, compare_rules);
+    for (size_t i = 0; i < sensor_count; i++)
+        if (!read_sensor(&sensors->items[i], rules, err))
+            return false;
+    sleet_matcher_index(&rules->matcher);
+    index_listed(rules);
     return true;
 }
 
 bool sleet_rules_load(struct rules *rules, const char *path, sleet_error *err)
 {
-    static const char *const file_keys[] = {"defaults", "rules", NULL};
-    static const char *const defaults_keys[] = {"high", "low", "cooldown", "valid", NULL};
-    *rules = (struct rules){.defaults = {.high = 35, .low = -INFINITY, .cooldown_ms = 5 * MINUTE_MS}};
-
-    const sleet_config *root = NULL;
+    static const char *const file_keys[] = {"defaults", "rules", "sensors", NULL};
+    *rules = (struct rules){0};
     if (path) {
-        root = rules->file = sleet_config_load(path, err);
-        if (!root || !check_keys(root, file_keys, err))
+        rules->file = sleet_config_load(path, err);
+        if (!rules->file || !sleet_config_apply(rules->file, NULL, file_keys, NULL, err))
             return false;
     }
-    const sleet_config *defaults = sleet_config_get(root, "defaults");
-    const sleet_config *list = sleet_config_get(root, "rules");
-    if (root && !defaults && !list)
-        return sleet_config_fail(root, err, "the rules file is empty; it needs defaults or rules");
-    return (!defaults || check_keys(defaults, defaults_keys, err)) &&
-           read_limits(defaults, &rules->defaults, err) && (!list || read_rules(list, rules, err));
+    return read_file(rules->file, rules, err);
 }
 
 void sleet_rules_release(struct rules *rules)
 {
-    for (size_t i = 0; i < rules->count; i++) {
-        sleet_pattern_release(&rules->items[i].device);
-        sleet_pattern_release(&rules->items[i].location);
-        sleet_pattern_release(&rules->items[i].sensor_type);
-    }
-    free(rules->items);
+    sleet_matcher_release(&rules->matcher);
+    free(rules->limits);
+    free(rules->listed);
     sleet_config_free(rules->file);
     *rules = (struct rules){0};
 }
 
-static bool rule_matches(const struct rule *rule, const struct reading *reading)
+const struct reading *sleet_rules_listed(const struct rules *rules, sleet_str device)
 {
-    return sleet_pattern_matches(&rule->device, reading->device) &&
-           sleet_pattern_matches(&rule->location, reading->location) &&
-           sleet_pattern_matches(&rule->sensor_type, reading->sensor_type);
-}
-
-/* A binary search, because a file may hold a rule for each device of a fleet. */
-static const struct rule *first_named_match(const struct rules *rules, const struct reading *reading)
-{
-    size_t at = 0;
-    for (size_t end = rules->named_count; at < end;) {
-        size_t middle = at + (end - at) / 2;
-        if (compare_names(rules->items[middle].device.literal, reading->device) < 0)
-            at = middle + 1;
-        else
-            end = middle;
-    }
-    for (; at < rules->named_count && sleet_str_equal(rules->items[at].device.literal, reading->device); at++)
-        if (rule_matches(&rules->items[at], reading))
-            return &rules->items[at];
-    return NULL;
-}
-
-const struct limits *sleet_rules_search(const struct rules *rules, const struct reading *reading)
-{
-    const struct rule *named = first_named_match(rules, reading);
-    size_t before = named ? named->position : SIZE_MAX;
-    for (size_t i = rules->named_count; i < rules->count && rules->items[i].position < before; i++)
-        if (rule_matches(&rules->items[i], reading))
-            return &rules->items[i].limits;
-    return named ? &named->limits : &rules->defaults;
+    const struct reading wanted = {.device = device};
+    return bsearch(&wanted, rules->listed, rules->listed_count, sizeof wanted, compare_devices);
 }

@@ -1,46 +1,28 @@
-/* The rules file: which limits apply to a reading. */
+/* The rules file: which limits apply to a reading, and which sensors are expected to report. */
 #ifndef SLEET_TEMPERATURE_RULES_H
 #define SLEET_TEMPERATURE_RULES_H
 
-#include <sleet/config.h>
-
-#include "temperature/reading.h"
-
-struct limits {
-    double high;
-    double low; /* -INFINITY when unset. */
-    int64_t cooldown_ms;
-    double valid_min;
-    double valid_max;
-    bool valid_is_exact; /* The file set it, so it does not widen. */
-    bool high_is_stated; /* By the file, rather than built in. */
-};
+#include "temperature/limits.h"
+#include "temperature/matcher.h"
 
 struct rules {
-    struct limits defaults;
-    sleet_config *file; /* Owns the patterns' text. */
+    sleet_config *file; /* Owns every text here. */
+    struct matcher matcher;
+    struct limits *limits; /* By what the matcher finds: each rule's, then the defaults. */
 
-    /* First those that name one device, sorted by it; then the others. Ties keep the file's order. */
-    struct rule *items;
-    size_t count;
-    size_t named_count;
+    /* Every rule takes temperatures in this range as valid. */
+    double always_valid_min;
+    double always_valid_max;
+
+    struct reading *listed; /* Their texts alone, sorted by device. */
+    size_t listed_count;
 };
-
-#define RULES_OPTION(config_type, member)                                                                    \
-    {                                                                                                        \
-        .name = "rules", .type = SLEET_OPTION_STRING, .offset = offsetof(config_type, member),               \
-        .help = "Path of the rules file. Without it the built-in limits apply."                              \
-    }
 
 /* `path` may be NULL. Release `rules` whatever the outcome. */
 bool sleet_rules_load(struct rules *rules, const char *path, sleet_error *err);
 void sleet_rules_release(struct rules *rules);
 
-const struct limits *sleet_rules_search(const struct rules *rules, const struct reading *reading);
-
-static inline const struct limits *rules_limits(const struct rules *rules, const struct reading *reading)
-{
-    return rules->count ? sleet_rules_search(rules, reading) : &rules->defaults;
-}
+/* NULL when the device is not listed. */
+const struct reading *sleet_rules_listed(const struct rules *rules, sleet_str device);
 
 #endif
