@@ -42,8 +42,11 @@ static void note_alert(const sleet_output *output)
     decode(alert_reader, output, v);
     assert_true(sleet_str_equal(output->key, v[4].text));
     assert_int_equal(v[9].kind, SLEET_JSON_F64);
-    plant.alerts = sleet_realloc(plant.alerts, plant.alert_count + 1, sizeof *plant.alerts);
-    plant.alerts[plant.alert_count++] = (struct seen_alert){
+    bool about_sensor = strncmp(keep(v[2].text), "SENSOR_", strlen("SENSOR_")) == 0;
+    struct seen_alert **list = about_sensor ? &plant.sensor_alerts : &plant.alerts;
+    size_t *count = about_sensor ? &plant.sensor_alert_count : &plant.alert_count;
+    *list = sleet_realloc(*list, *count + 1, sizeof **list);
+    (*list)[(*count)++] = (struct seen_alert){
         keep(v[0].text), keep(v[1].text), keep(v[2].text), keep(v[3].text), keep(v[4].text), keep(v[5].text),
         keep(v[6].text), keep(v[7].text), v[8].f64,        v[9].f64,        v[10].i64,       v[11].i64 != 0};
 }
@@ -132,6 +135,7 @@ int plant_stop(void **unused)
         free(((char **)kept_texts.data)[i]);
     sleet_buf_free(&kept_texts);
     free(plant.alerts);
+    free(plant.sensor_alerts);
     free(plant.averages);
     free(plant.rejects);
     plant = (struct plant){0};

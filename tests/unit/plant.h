@@ -42,9 +42,10 @@ struct plant {
     const char *location; /* Of the readings that plant_send makes. */
 
     struct seen_alert *alerts;
+    struct seen_alert *sensor_alerts; /* SENSOR_OFFLINE and SENSOR_FAULT are kept apart. */
     struct seen_average *averages;
     struct seen_reject *rejects;
-    size_t alert_count, average_count, reject_count;
+    size_t alert_count, sensor_alert_count, average_count, reject_count;
 };
 
 /* There is one plant at a time: starting another frees the last. */

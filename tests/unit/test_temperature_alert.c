@@ -159,6 +159,99 @@ static void messages_never_contradict_themselves(void **unused)
     assert_string_equal(last_alert()->message, "Temperature 8.2°C exceeds threshold 8.0°C");
 }
 
+static void presets_set_both_limits(void **unused)
+{
+    (void)unused;
+    static const struct {
+        const char *rules;
+        double low, high;
+    } cases[] = {
+        {"defaults: {preset: vaccine_fridge}", 2, 8},  {"defaults: {preset: freezer}", -50, -15},
+        {"defaults: {preset: ultra_cold}", -90, -60},  {"defaults: {preset: chilled_food}", 0, 5},
+        {"defaults: {preset: frozen_food, low: -30}", -30, -18},
+        {"{defaults: {preset: vaccine_fridge}, rules: [{match: {deviceId: d}, high: -20, preset: freezer}]}", -50, -20},
+    };
+    for (size_t i = 0; i < SLEET_COUNT(cases); i++) {
+        plant_start((struct plant_setup){.rules = cases[i].rules});
+        expect(1, cases[i].low, "");
+        expect(2, cases[i].high, "");
+        expect(3, cases[i].high + 0.1, "FIRING MEDIUM");
+        expect(4, cases[i].low - 0.1, "RESOLVED MEDIUM, FIRING MEDIUM");
+    }
+    plant_start((struct plant_setup){.rules = "defaults: {preset: vaccine_fridge, low: none}"});
+    expect(1, -20, "");
+}
+
+static void severity_steps_can_be_set(void **unused)
+{
+    (void)unused;
+    plant_start((struct plant_setup){.rules = "defaults: {preset: freezer, severity: {high: 1, critical: 2.5}}"});
+    expect(1, -14, "FIRING MEDIUM");
+    expect(2, -13.9, "FIRING HIGH");
+    expect(3, -12.5, "");
+    expect(4, -12.4, "FIRING CRITICAL");
+    expect(5, -51.1, "RESOLVED CRITICAL, FIRING HIGH");
+}
+
+static void a_delay_needs_an_unbroken_excursion(void **unused)
+{
+    (void)unused;
+    plant_start((struct plant_setup){.rules = "defaults: {low: 2, high: 8, delay: 1h, low_delay: 10m}"});
+    expect(0, 30, "");
+    expect(HOUR_MS - 2, 30, "");
+    expect(HOUR_MS - 1, 8, "");
+    expect(HOUR_MS, 9, "");
+    expect(HOUR_MS - 5, 5, "");
+    expect(2 * HOUR_MS, 9, "FIRING MEDIUM");
+    assert_string_equal(last_alert()->incident, "TEMP_d_7200000");
+    expect(2 * HOUR_MS + 1, 30, "FIRING CRITICAL");
+    expect(3 * HOUR_MS, 1, "RESOLVED CRITICAL");
+    expect(3 * HOUR_MS + 10 * MINUTE_MS, 1, "FIRING MEDIUM");
+}
+
+static void late_readings_serve_the_delay_among_themselves(void **unused)
+{
+    (void)unused;
+    plant_start((struct plant_setup){.rules = "defaults: {high_delay: 10m}"});
+    expect(9 * HOUR_MS, 20, "");
+    expect(0, 36, "");
+    expect(2 * HOUR_MS, 36, "");
+    expect(9 * HOUR_MS + 1, 20, "");
+    expect(2 * HOUR_MS + 10 * MINUTE_MS, 36, "FIRING MEDIUM late");
+}
+
+static void hysteresis_holds_an_incident_open(void **unused)
+{
+    (void)unused;
+    plant_start((struct plant_setup){.rules = "defaults: {low: 2, high: 8, hysteresis: 0.3}"});
+    expect(0, 7.9, "");
+    expect(1, 8.1, "FIRING MEDIUM");
+    expect(HOUR_MS, 7.71, "");
+    expect(HOUR_MS + 1, 7.7, "RESOLVED MEDIUM");
+    expect(HOUR_MS + 2, 1.9, "FIRING MEDIUM");
+    expect(HOUR_MS + 3, 2.29, "");
+    expect(HOUR_MS + 4, 1.9, "");
+    expect(HOUR_MS + 5, 2.3, "RESOLVED MEDIUM");
+}
+
+static void rapid_change_is_measured_over_its_window(void **unused)
+{
+    (void)unused;
+    plant_start((struct plant_setup){.rules = "defaults: {rapid_change: {degrees: 5, within: 10m}}"});
+    for (int64_t minute = -30; minute <= 0; minute++)
+        expect(minute * MINUTE_MS, (double)minute / 2, "");
+    expect(-MINUTE_MS, 30, "");
+    expect(MINUTE_MS, 2, "FIRING MEDIUM");
+    assert_string_equal(last_alert()->type, "RAPID_CHANGE");
+    assert_string_equal(last_alert()->id, "RAPID_d_60000");
+    assert_string_equal(last_alert()->message, "Temperature rose 6.5°C within 10m to 2.0°C");
+    expect(2 * MINUTE_MS, 2, "");
+    expect(5 * MINUTE_MS, 2, "RESOLVED MEDIUM");
+    expect(15 * MINUTE_MS, -3.1, "FIRING MEDIUM");
+    assert_contains(last_alert()->message, "fell 5.1°C");
+    expect(25 * MINUTE_MS + 1, 30, "RESOLVED MEDIUM");
+}
+
 /* The model keeps no state but the records so far. */
 static const struct seen_alert *latest(size_t count, const char *type, bool late, bool firing_only)
 {
@@ -247,6 +340,12 @@ int main(void)
         cmocka_unit_test(the_low_limit_mirrors_the_high),
         cmocka_unit_test(an_incident_resolves_when_its_limit_goes),
         cmocka_unit_test(messages_never_contradict_themselves),
+        cmocka_unit_test(presets_set_both_limits),
+        cmocka_unit_test(severity_steps_can_be_set),
+        cmocka_unit_test(a_delay_needs_an_unbroken_excursion),
+        cmocka_unit_test(late_readings_serve_the_delay_among_themselves),
+        cmocka_unit_test(hysteresis_holds_an_incident_open),
+        cmocka_unit_test(rapid_change_is_measured_over_its_window),
         cmocka_unit_test(random_readings_agree_with_the_model),
     };
     return cmocka_run_group_tests(tests, NULL, plant_stop);

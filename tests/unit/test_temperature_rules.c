@@ -1,4 +1,7 @@
+#include <fnmatch.h>
+
 #include "plant.h"
+#include "temperature/matcher.h"
 
 static double threshold_for(const char *device, const char *location, const char *sensor_type)
 {
@@ -52,6 +55,46 @@ static void the_first_match_wins(void **unused)
     assert_same_double(threshold_for("zzz", "", "PT1000"), 9);
 }
 
+static const char *random_text(uint64_t *seed, const char *letters, char *text)
+{
+    size_t len = random_below(seed, 5);
+    for (size_t i = 0; i < len; i++)
+        text[i] = letters[random_below(seed, (uint32_t)strlen(letters))];
+    text[len] = '\0';
+    return text;
+}
+
+static void the_index_agrees_with_trying_each_rule_in_turn(void **unused)
+{
+    (void)unused;
+    enum { RULES = 300 };
+    static char texts[RULES][MATCH_FIELD_COUNT][8];
+    static const char *patterns[RULES][MATCH_FIELD_COUNT];
+    uint64_t seed = 1;
+    struct matcher matcher = {0};
+    for (size_t i = 0; i < RULES; i++) {
+        for (size_t field = 0; field < MATCH_FIELD_COUNT; field++)
+            patterns[i][field] = field == i % 4 ? NULL : random_text(&seed, "aabbcc*?", texts[i][field]);
+        sleet_matcher_add(&matcher, patterns[i]);
+    }
+    sleet_matcher_index(&matcher);
+
+    for (int round = 0; round < 2000; round++) {
+        char names[MATCH_FIELD_COUNT][8];
+        struct reading reading = {.device = sleet_str_of(random_text(&seed, "abc", names[0])),
+                                  .location = sleet_str_of(random_text(&seed, "abc", names[1])),
+                                  .sensor_type = sleet_str_of(random_text(&seed, "abc", names[2]))};
+        size_t first = 0;
+        for (size_t field = 0; first < RULES && field < MATCH_FIELD_COUNT;) {
+            bool fits = !patterns[first][field] || fnmatch(patterns[first][field], names[field], 0) == 0;
+            field = fits ? field + 1 : 0;
+            first += !fits;
+        }
+        assert_int_equal(sleet_matcher_find(&matcher, &reading), first);
+    }
+    sleet_matcher_release(&matcher);
+}
+
 static void valid_widens_unless_it_is_set(void **unused)
 {
     (void)unused;
@@ -96,7 +139,25 @@ static void errors_name_line_and_cause(void **unused)
         {"rules:\n- match: {place: x}\n", ":2: ", "place"},
         {"rules:\n- match: {location: '${UNSET:-}'}\n", ":2: ", "is empty"},
         {"rules:\n- match: {location: [a, b]}\n", ":2: ", "location"},
-        {"rules:\n- match: {location: 'x?'}\n  delay: 5m\n", ":3: ", "delay"},
+        {"rules:\n- match: {location: 'x?'}\n  dealy: 5m\n", ":3: ", "delay"},
+        {"defaults:\n  preset: frezer\n", ":2: ", "freezer"},
+        {"defaults:\n  preset: freezer\n  low: 0\n", ":3: ", "from the preset"},
+        {"defaults:\n  preset: ultra_cold\n  valid: [-50, 0]\n", ":2: ", "low (-90) can never"},
+        {"defaults:\n  high: [8]\n", ":2: ", "high"},
+        {"defaults:\n  high_delay: 60\n", ":2: ", "unit"},
+        {"defaults:\n  offline_after: 300\n", ":2: ", "unit"},
+        {"defaults:\n  offline_after: 0s\n", ":2: ", "above 0"},
+        {"defaults:\n  stuck_after: [1h]\n", ":2: ", "stuck_after"},
+        {"defaults:\n  retired: maybe\n", ":2: ", "true or false"},
+        {"defaults:\n  hysteresis: -1\n", ":2: ", "negative"},
+        {"defaults:\n  preset: vaccine_fridge\n  hysteresis: 7\n", ":3: ", "wider"},
+        {"defaults:\n  severity: {high: 12}\n", ":2: ", "critical (10)"},
+        {"defaults:\n  severity:\n    critcal: 12\n", ":3: ", "critical"},
+        {"defaults:\n  rapid_change: 5\n", ":2: ", "degrees: 5"},
+        {"defaults:\n  rapid_change: {degrees: 5}\n", ":2: ", "within"},
+        {"defaults:\n  rapid_change:\n    degrees: 5\n    within: 10\n", ":4: ", "unit"},
+        {"sensors:\n- a\n- {location: x}\n", ":3: ", "needs a deviceId"},
+        {"\nsensors: a\n", ":2: ", "list"},
         {"\nrules: {high: 8}\n", ":2: ", "list"},
     };
     for (size_t i = 0; i < SLEET_COUNT(cases); i++)
@@ -109,6 +170,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_match_wins),
+        cmocka_unit_test(the_index_agrees_with_trying_each_rule_in_turn),
         cmocka_unit_test(valid_widens_unless_it_is_set),
         cmocka_unit_test(errors_name_line_and_cause),
     };
