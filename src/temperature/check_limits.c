@@ -70,15 +70,16 @@ static bool emit(const struct visit *visit, const struct check *check, const str
     int64_t at_ms = check->reading->at_ms;
     write_message(visit, check);
     return sleet_alert_emit(
-        visit, &(struct alert){.type = (enum alert_type)check->side,
-                               .resolved = !breaches(check),
-                               .late = check->late,
-                               .severity = check->late ? state->late_severity : state->severity,
-                               .id_ms = at_ms,
-                               .incident_ms = check->late ? at_ms : state->opened_ms,
-                               .at_ms = at_ms,
-                               .celsius = check->reading->celsius,
-                               .threshold = isfinite(check->threshold) ? check->threshold : state->threshold});
+        visit,
+        &(struct alert){.type = (enum alert_type)check->side,
+                        .resolved = !breaches(check),
+                        .late = check->late,
+                        .severity = check->late ? state->late_severity : state->severity,
+                        .id_ms = at_ms,
+                        .incident_ms = check->late ? at_ms : state->opened_ms,
+                        .at_ms = at_ms,
+                        .celsius = check->reading->celsius,
+                        .threshold = isfinite(check->threshold) ? check->threshold : state->threshold});
 }
 
 /* These three update the state, and return whether a record is due. */

@@ -20,7 +20,8 @@ static void remember(struct rapid_part *part, struct sample sample, int64_t with
 static double largest_change(const struct rapid_part *part, struct sample now, int64_t within_ms)
 {
     double largest = 0;
-    for (const struct slice *slice = part->slices; slice < part->slices + SLEET_COUNT(part->slices); slice++) {
+    for (const struct slice *slice = part->slices; slice < part->slices + SLEET_COUNT(part->slices);
+         slice++) {
         const struct sample extremes[] = {slice->lowest, slice->highest};
         for (size_t i = 0; slice->used && i < SLEET_COUNT(extremes); i++) {
             double change = now.celsius - extremes[i].celsius;

@@ -9,6 +9,7 @@
 /* Each distinct due time costs a tick and a scan, so timers are rounded up by at most this much. */
 #define TIMER_GRAIN_MS_MAX 8192
 #define TIMER_GRAINS_PER_WAIT 16
+#define TICK_DELAY_MS_MAX (INT64_C(2) * TIMER_GRAIN_MS_MAX)
 
 /* After an outage, devices need a moment to deliver what they held back. */
 #define WAKING_MS (MINUTE_MS / 2)
@@ -93,8 +94,9 @@ static bool fire(struct visit *visit, struct alert alert)
     struct offline_part *part = sleet_device_part(visit, PART_OFFLINE);
     part->repeat_ms =
         sleet_is_rebuilt(visit->out) ? sleet_now_ms(visit->out) + REPEAT_AFTER_REBUILD_MS : SLEET_NEVER;
-    sleet_buf *message = sleet_alert_say(
-        visit, visit->device->heard == HEARD_NEVER ? "Listed sensor has not reported in " : "No message for ");
+    sleet_buf *message =
+        sleet_alert_say(visit, visit->device->heard == HEARD_NEVER ? "Listed sensor has not reported in "
+                                                                   : "No message for ");
     sleet_alert_say_duration(message, offline_wait_ms(visit));
     return sleet_incident_fire(visit, &part->incident, alert);
 }
@@ -115,14 +117,16 @@ static bool is_long_gap(const struct visit *visit, int64_t at_ms)
 static bool shows_outage(const struct visit *visit, int64_t at_ms)
 {
     const struct rhythm *rhythm = &visit->device->rhythm;
-    bool judged = visit->limits->offline_after_ms != OFFLINE_AFTER_AUTO || rhythm->last_ms || rhythm->burst_ms;
+    bool judged =
+        visit->limits->offline_after_ms != OFFLINE_AFTER_AUTO || rhythm->last_ms || rhythm->burst_ms;
     return visit->device->heard == HEARD_STAMPED && judged && is_long_gap(visit, at_ms);
 }
 
 /* New input can overtake the sweep that ends a rebuild, and an incident from before must still resolve. */
 static void recall_outage(struct visit *visit, int64_t at_ms)
 {
-    if (open_incident(visit) || !is_long_gap(visit, at_ms))
+    if (open_incident(visit) || !is_long_gap(visit, at_ms) ||
+        at_ms < sleet_now_ms(visit->out) - OFFLINE_AFTER_MS_MIN)
         return;
     struct alert alert = offline_alert(visit, visit->device->heard_ms);
     struct offline_part *part = sleet_device_part(visit, PART_OFFLINE);
@@ -192,14 +196,27 @@ static bool judge(struct visit *visit, int64_t clock_ms, int64_t awake_since_ms)
     return fire(visit, offline_alert(visit, visit->device->heard_ms));
 }
 
+/* A rebuild takes a message to have come when it was stamped, which may be much too early. */
+static void correct_heard(struct visit *visit)
+{
+    struct device *device = visit->device;
+    if (!sleet_is_rebuilt(visit->out)) {
+        /* The rebuild found it alive, so the wait starts over. */
+        device->heard = HEARD_STAMPED;
+        device->heard_ms = sleet_now_ms(visit->out);
+        return;
+    }
+    /* Had it been heard so long before the first tick, its timer would have caused an earlier one. */
+    int64_t first_tick_ms = sleet_rebuilt_since_ms(visit->out);
+    if (after(device->heard_ms + TICK_DELAY_MS_MAX, offline_wait_ms(visit)) < first_tick_ms)
+        device->heard_ms = first_tick_ms;
+}
+
 bool sleet_check_silence(struct visit *visit, int64_t clock_ms, int64_t awake_since_ms)
 {
     struct device *device = visit->device;
-    /* The rebuild found it alive, and its own clock may be slow: the wait starts over. */
-    if (device->heard == HEARD_REBUILT && !sleet_is_rebuilt(visit->out) && !open_incident(visit)) {
-        device->heard = HEARD_STAMPED;
-        device->heard_ms = sleet_now_ms(visit->out);
-    }
+    if (device->heard == HEARD_REBUILT && !open_incident(visit))
+        correct_heard(visit);
     if (after(device->heard_ms, retire_wait_ms(visit)) <= clock_ms)
         return retire(visit);
 

@@ -70,7 +70,8 @@ bool sleet_device_open(struct visit *visit)
     }
     visit->device = state;
     return (size > sizeof *visit->device && size == size_of(visit->device)) ||
-           sleet_fail(visit->err, SLEET_ERR_FATAL, SLEET_DAMAGED("a device's alert state has the wrong size"));
+           sleet_fail(visit->err, SLEET_ERR_FATAL,
+                      SLEET_DAMAGED("a device's alert state has the wrong size"));
 }
 
 /* Gives the device a changed header, and moves the last `len` bytes of its parts to their new end. */

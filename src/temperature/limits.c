@@ -25,7 +25,10 @@ struct keys {
     const sleet_config *offline_after, *retire_after, *stuck_after;
 };
 
-#define NODE_KEY(key) {.name = #key, .type = SLEET_OPTION_NODE, .offset = offsetof(struct keys, key)}
+#define NODE_KEY(key)                                                                                        \
+    {                                                                                                        \
+        .name = #key, .type = SLEET_OPTION_NODE, .offset = offsetof(struct keys, key)                        \
+    }
 
 static const sleet_option options[] = {
     NODE_KEY(preset),
@@ -150,8 +153,7 @@ static bool check_hysteresis(const sleet_config *map, const struct limits *limit
     const sleet_config *node = either(sleet_config_get(map, "hysteresis"), map);
     if (limits->hysteresis < 0)
         return sleet_config_fail(node, err, "hysteresis must not be negative");
-    return limits->hysteresis <= round_to_millionths(limits->high - limits->low) ||
-           !isfinite(limits->low) ||
+    return limits->hysteresis <= round_to_millionths(limits->high - limits->low) || !isfinite(limits->low) ||
            sleet_config_fail(node, err, "hysteresis (%g) is wider than the range from low (%g) to high (%g)",
                              limits->hysteresis, limits->low, limits->high);
 }
@@ -166,10 +168,11 @@ static bool read_severity(const sleet_config *node, struct limits *limits, sleet
     if (!sleet_rules_apply(node, steps, NULL, limits, err))
         return false;
     return (limits->high_step >= 0 && limits->high_step <= limits->critical_step) ||
-           sleet_config_fail(node, err,
-                             "severity counts degrees beyond the limit, so its high (%g) must be from 0 to its "
-                             "critical (%g)",
-                             limits->high_step, limits->critical_step);
+           sleet_config_fail(
+               node, err,
+               "severity counts degrees beyond the limit, so its high (%g) must be from 0 to its "
+               "critical (%g)",
+               limits->high_step, limits->critical_step);
 }
 
 static bool read_rapid_change(const sleet_config *node, struct limits *limits, sleet_error *err)
@@ -208,8 +211,8 @@ static bool read_period(const sleet_config *node, int64_t *ms, sleet_error *err)
     *ms = SLEET_NEVER;
     if (!says_off(node) && !sleet_config_duration(node, ms, err))
         return false;
-    return *ms > 0 || sleet_config_fail(node, err, "%s must be above 0; to switch it off, write off",
-                                        node->name);
+    return *ms > 0 ||
+           sleet_config_fail(node, err, "%s must be above 0; to switch it off, write off", node->name);
 }
 
 static bool read_durations(struct keys *keys, sleet_error *err)

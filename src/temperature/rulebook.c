@@ -2,8 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <sleet/log.h>
+
 #include "base/hash.h"
-#include "base/log.h"
 
 /* It follows symbolic links, which is how a ConfigMap changes. A missing file has a stamp too. */
 static uint64_t stamp_of(const char *path)

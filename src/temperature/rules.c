@@ -9,7 +9,9 @@ struct names {
 
 static const sleet_option name_options[] = {
     {.name = "deviceId", .type = SLEET_OPTION_STRING, .offset = offsetof(struct names, texts[MATCH_DEVICE])},
-    {.name = "location", .type = SLEET_OPTION_STRING, .offset = offsetof(struct names, texts[MATCH_LOCATION])},
+    {.name = "location",
+     .type = SLEET_OPTION_STRING,
+     .offset = offsetof(struct names, texts[MATCH_LOCATION])},
     {.name = "sensorType",
      .type = SLEET_OPTION_STRING,
      .offset = offsetof(struct names, texts[MATCH_SENSOR_TYPE])},

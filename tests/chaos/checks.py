@@ -10,7 +10,7 @@ from itertools import groupby
 from chaos.evidence import Evidence, is_rebuilt
 from chaos.load import keeps_order
 from harness.compare import TOLERANCE, alert_differences, average_differences, reject_differences
-from harness.model import Rules
+from harness.model import Rules, predict_faults
 from harness.reading import Reading
 from harness.records import Json, Outputs, Record
 
@@ -29,17 +29,40 @@ def check_alerts(evidence: Evidence) -> Iterator[str]:
     expected = [alert for alert in prediction.alerts if keeps_order(alert["deviceId"])]
     yield from alert_differences(Outputs(ordered, [], []), replace(prediction, alerts=expected))
 
-    published = Counter(map(alert_identity, news))
+    yield from _fault_differences(ordered, evidence.input.readings)
+
+    published = Counter(alert_identity(alert) for alert in news if not _rebuild_may_guess(alert))
     yield from (
         f"{identity} was published {times} times" for identity, times in published.items() if times > 1
     )
     yield from (
-        f"{a['alertId']}: the device never fell silent" for a in news if a["type"] == "SENSOR_OFFLINE"
+        f"{a['alertId']}: the device never fell silent"
+        for a in news
+        if (a["type"], a["status"]) == ("SENSOR_OFFLINE", "FIRING")
     )
     for record in {record.value: record for record in evidence.alerts if is_rebuilt(record)}.values():
         alert = record.json()
-        if keeps_order(alert["deviceId"]) and alert_identity(alert) not in published:
+        repeatable = keeps_order(alert["deviceId"]) and not _rebuild_may_guess(alert)
+        if repeatable and alert_identity(alert) not in published:
             yield f"{alert_identity(alert)} is marked as rebuilt, but was never published before"
+
+
+def _rebuild_may_guess(alert: Json) -> bool:
+    """A rebuild infers silence from timestamps, which are old here, and it reorders unkeyed readings."""
+    return alert["type"] == "SENSOR_OFFLINE" or (
+        alert["type"] == "SENSOR_FAULT" and not keeps_order(alert["deviceId"])
+    )
+
+
+def _fault_differences(alerts: list[Json], readings: list[Reading]) -> Iterator[str]:
+    published = defaultdict(list)
+    for alert in alerts:
+        if alert["type"] == "SENSOR_FAULT":
+            published[alert["deviceId"]].append((alert["status"], alert["severity"]))
+    by_device = sorted(readings, key=lambda reading: reading.device_id)
+    for device, received in groupby(by_device, lambda reading: reading.device_id):
+        if keeps_order(device) and published[device] != (wanted := [*predict_faults(received)]):
+            yield f"{device}: the faults are {published[device]}, not {wanted}"
 
 
 def check_hours(evidence: Evidence) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What the temperature topology should publish, worked out from the documented rules alone.
 
 It takes each device's whole history at once and shares no code or shape with the bolts. It does not
-model the clock: readings ahead of it, and alerts about silent or faulty sensors, are left to other tests.
+model the clock: readings ahead of it, and alerts about silent sensors, are left to other tests.
 """
 
 import statistics
@@ -26,9 +26,13 @@ class Rules:
     cooldown: int = 5 * MINUTE
     valid: tuple[float, float] | None = None
 
-    def accepts(self, celsius: float) -> bool:
+    @property
+    def valid_range(self) -> tuple[float, float]:
         lowest_limit = self.high if self.low is None else self.low
-        floor, ceiling = self.valid or (min(-50, lowest_limit - 60), max(100, self.high + 30))
+        return self.valid or (min(-50, lowest_limit - 60), max(100, self.high + 30))
+
+    def accepts(self, celsius: float) -> bool:
+        floor, ceiling = self.valid_range
         return floor <= celsius <= ceiling
 
     def yaml(self) -> str:
@@ -74,6 +78,19 @@ def predict(readings: Iterable[Reading], rules: Rules | None = None) -> Predicti
         prediction.rejects += Counter(too_late=len(history) - len(kept))
         prediction.hours |= {(a["deviceId"], a["hourBucket"]): a for a in _averages(kept)}
     return prediction
+
+
+def predict_faults(received: Iterable[Reading], rules: Rules | None = None) -> Iterator[tuple[str, str]]:
+    """The status and severity of each SENSOR_FAULT record, for one device's readings."""
+    rules = rules or Rules()
+    severities: list[str] = []
+    for accepted, run in groupby(received, lambda reading: rules.accepts(reading.celsius)):
+        if accepted:
+            yield from (("RESOLVED", severity) for severity in severities[-1:])
+            continue
+        ever_too_hot = accumulate((reading.celsius > rules.valid_range[1] for reading in run), max)
+        severities = ["CRITICAL" if too_hot else "HIGH" for too_hot, _ in groupby(ever_too_hot)]
+        yield from (("FIRING", severity) for severity in severities)
 
 
 @dataclass(frozen=True)

@@ -166,10 +166,13 @@ static void presets_set_both_limits(void **unused)
         const char *rules;
         double low, high;
     } cases[] = {
-        {"defaults: {preset: vaccine_fridge}", 2, 8},  {"defaults: {preset: freezer}", -50, -15},
-        {"defaults: {preset: ultra_cold}", -90, -60},  {"defaults: {preset: chilled_food}", 0, 5},
+        {"defaults: {preset: vaccine_fridge}", 2, 8},
+        {"defaults: {preset: freezer}", -50, -15},
+        {"defaults: {preset: ultra_cold}", -90, -60},
+        {"defaults: {preset: chilled_food}", 0, 5},
         {"defaults: {preset: frozen_food, low: -30}", -30, -18},
-        {"{defaults: {preset: vaccine_fridge}, rules: [{match: {deviceId: d}, high: -20, preset: freezer}]}", -50, -20},
+        {"{defaults: {preset: vaccine_fridge}, rules: [{match: {deviceId: d}, high: -20, preset: freezer}]}",
+         -50, -20},
     };
     for (size_t i = 0; i < SLEET_COUNT(cases); i++) {
         plant_start((struct plant_setup){.rules = cases[i].rules});
@@ -185,7 +188,8 @@ static void presets_set_both_limits(void **unused)
 static void severity_steps_can_be_set(void **unused)
 {
     (void)unused;
-    plant_start((struct plant_setup){.rules = "defaults: {preset: freezer, severity: {high: 1, critical: 2.5}}"});
+    plant_start(
+        (struct plant_setup){.rules = "defaults: {preset: freezer, severity: {high: 1, critical: 2.5}}"});
     expect(1, -14, "FIRING MEDIUM");
     expect(2, -13.9, "FIRING HIGH");
     expect(3, -12.5, "");

@@ -16,7 +16,7 @@
 struct sleet_collector {
     void *config, *self, *state;
     size_t state_size, timers_set;
-    int64_t now_ms, timer_ms;
+    int64_t now_ms, timer_ms, first_tick_ms;
     bool rebuilt, forgotten;
     const char *location;
     sleet_buf records, message;
@@ -34,8 +34,8 @@ bool sleet_emit(sleet_collector *out, const sleet_value *values, size_t count, s
     char *id = sleet_format("%.*s", (int)values[1].len, values[1].data);
     int64_t id_ms = strtoll(strrchr(id, '_') + 1, NULL, 10);
     sleet_buf_printf(&out->records, "%s%.*s %.*s %" PRId64 "%s", out->records.len ? ", " : "",
-                     (int)values[3].len, values[3].data, (int)strcspn(id, "_"), id, id_ms ? id_ms - START_MS : 0,
-                     out->rebuilt ? " rebuilt" : "");
+                     (int)values[3].len, values[3].data, (int)strcspn(id, "_"), id,
+                     id_ms ? id_ms - START_MS : 0, out->rebuilt ? " rebuilt" : "");
     free(id);
     out->message.len = 0;
     sleet_buf_append(&out->message, values[11].data, values[11].len);
@@ -63,6 +63,11 @@ bool sleet_is_replay(const sleet_collector *out)
 bool sleet_is_rebuilt(const sleet_collector *out)
 {
     return out->rebuilt;
+}
+
+int64_t sleet_rebuilt_since_ms(const sleet_collector *out)
+{
+    return out->first_tick_ms;
 }
 
 sleet_str sleet_key(const sleet_collector *out)
@@ -164,9 +169,12 @@ static bool change_rules(const char *text)
 /* A temperature that is not a number comes as a fault. */
 static void send_stamped(int64_t at_ms, double celsius)
 {
-    sleet_value row[] = {sleet_string(sleet_str_of("d")),     sleet_f64(celsius),
-                         sleet_i64(at_ms),                    sleet_string(sleet_str_of(fake.location)),
-                         sleet_string(sleet_str_of("DHT22")), sleet_string(sleet_str_of("broken"))};
+    sleet_value row[] = {sleet_string(sleet_str_of("d")),
+                         sleet_f64(celsius),
+                         sleet_i64(at_ms),
+                         sleet_string(sleet_str_of(fake.location)),
+                         sleet_string(sleet_str_of("DHT22")),
+                         sleet_string(sleet_str_of("broken"))};
     sleet_tuple in = {.values = row, .count = READING_FIELD_COUNT, .stream = "default"};
     if (isnan(celsius))
         in = (sleet_tuple){.values = row, .count = FAULT_FIELD_COUNT, .stream = FAULT_STREAM};
@@ -342,7 +350,8 @@ static void changed_rules_meet_the_same_state(void **unused)
     start("rules: [{match: {location: 'A*'}, high: 8}]");
     fake.location = "A";
     send(9);
-    assert_true(change_rules("rules: [{match: {location: B}, high: 30}, {match: {location: 'A*'}, high: 8}]"));
+    assert_true(
+        change_rules("rules: [{match: {location: B}, high: 30}, {match: {location: 'A*'}, high: 8}]"));
     fake.location = "A long name, which moves what is stored behind it";
     send_stamped(START_MS + 1, 9);
     fake.location = "A";
@@ -389,6 +398,18 @@ static void a_rebuild_pages_nobody_again_but_leaves_no_death_unreported(void **u
     expect("");
     pass(20 * SECOND_MS);
     expect("FIRING OFFLINE 0");
+}
+
+static void old_timestamps_are_no_silence_in_a_rebuild(void **unused)
+{
+    (void)unused;
+    start("rules: []");
+    fake.now_ms += 100 * HOUR_MS;
+    fake.first_tick_ms = fake.now_ms - 2 * MINUTE_MS;
+    rebuild(fake.now_ms - MINUTE_MS);
+    pass(4 * MINUTE_MS);
+    send_stamped(START_MS + HOUR_MS, 20);
+    expect("");
 }
 
 static void a_return_during_a_rebuild_resolves(void **unused)
@@ -468,6 +489,7 @@ int main(void)
         cmocka_unit_test_teardown(an_id_that_only_came_with_rejects_is_forgotten, stop),
         cmocka_unit_test_teardown(changed_rules_meet_the_same_state, stop),
         cmocka_unit_test_teardown(a_rebuild_pages_nobody_again_but_leaves_no_death_unreported, stop),
+        cmocka_unit_test_teardown(old_timestamps_are_no_silence_in_a_rebuild, stop),
         cmocka_unit_test_teardown(a_return_during_a_rebuild_resolves, stop),
         cmocka_unit_test_teardown(a_rebuild_does_not_page_about_a_listed_sensor_again, stop),
         cmocka_unit_test_teardown(version_1_state_opens_with_its_incident, stop),

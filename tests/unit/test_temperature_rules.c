@@ -67,7 +67,9 @@ static const char *random_text(uint64_t *seed, const char *letters, char *text)
 static void the_index_agrees_with_trying_each_rule_in_turn(void **unused)
 {
     (void)unused;
-    enum { RULES = 300 };
+    enum {
+        RULES = 300
+    };
     static char texts[RULES][MATCH_FIELD_COUNT][8];
     static const char *patterns[RULES][MATCH_FIELD_COUNT];
     uint64_t seed = 1;

@@ -43,8 +43,9 @@ static void a_reject_is_a_fault_until_the_next_accepted_reading(void **unused)
     const struct seen_alert *alert = plant.sensor_alerts;
     assert_string_equal(alert->type, "SENSOR_FAULT");
     assert_string_equal(alert->incident, "FAULT_d_1600000001000");
-    assert_string_equal(alert->message,
-                        "Reading rejected (temperature 120°C is outside the valid range, -50 to 100) at Dock");
+    assert_string_equal(
+        alert->message,
+        "Reading rejected (temperature 120°C is outside the valid range, -50 to 100) at Dock");
     assert_same_double(alert->celsius, 120);
     assert_same_double(alert->threshold, 100);
     send(1, 2, 4);
