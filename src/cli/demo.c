@@ -3,14 +3,11 @@
 
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/demo_sensors.h"
 #include "cli/demo_servers.h"
 #include "cli/demo_view.h"
 #include "cli/fleet.h"
-#include "cli/service.h"
-#include "cli/stop.h"
-#include "components/registry.h"
-
-#define SENSORS 50
+#include "service/stop.h"
 
 enum {
     DURATION
@@ -31,7 +28,7 @@ typedef struct part {
 static bool run_sensors(const part *self, sleet_error *err)
 {
     const cli_fleet fleet = {
-        .devices = SENSORS, .rate = SENSORS, .count = INT64_MAX, .duration_ms = self->duration_ms};
+        .devices = DEMO_SENSORS, .rate = DEMO_SENSORS, .count = INT64_MAX, .duration_ms = self->duration_ms, .script = demo_script};
     int64_t sent = 0;
     return cli_fleet_run(&fleet, self->topology, &sent, err);
 }
@@ -43,7 +40,7 @@ static bool run_view(const part *self, sleet_error *err)
 
 static bool run_service(const part *self, sleet_error *err)
 {
-    return cli_serve(self->topology, false, err);
+    return sleet_run(self->topology, NULL, err);
 }
 
 /* When one part ends, they all do. */
@@ -51,7 +48,7 @@ static void *run_part(void *argument)
 {
     part *self = argument;
     self->ok = self->run(self, &self->error);
-    cli_stop();
+    sleet_stop();
     return NULL;
 }
 
@@ -68,7 +65,7 @@ static bool run_parts(const sleet_topology *topology, int64_t duration_ms, sleet
     }
     bool ok = started == SLEET_COUNT(parts) || sleet_fail(err, SLEET_ERR_FATAL, "cannot start a thread");
     if (!ok)
-        cli_stop();
+        sleet_stop();
     for (size_t i = 0; i < started; i++) {
         pthread_join(threads[i], NULL);
         if (ok && !parts[i].ok)
@@ -78,14 +75,22 @@ static bool run_parts(const sleet_topology *topology, int64_t duration_ms, sleet
     return ok;
 }
 
-/* The user's own servers, rules and accounts must stay out of it. */
+/* The user's own servers, rules and accounts must stay out of it, whichever the topology names. */
+static void clear_environment(void)
+{
+    for (const char *at = strstr(topology_text, "${"); at; at = strstr(at, "${")) {
+        at += strlen("${");
+        char *name = sleet_format("%.*s", (int)strcspn(at, ":}"), at);
+        if (strcmp(name, "SLEET_HTTP") != 0 && strcmp(name, "SLEET_WORKERS") != 0)
+            unsetenv(name);
+        free(name);
+    }
+}
+
 static void set_environment(const demo_servers *servers)
 {
-    static const char *const unwanted[] = {"SLEET_PREFIX",     "SLEET_INPUT_TOPIC", "SLEET_RULES",
-                                           "SENDGRID_API_KEY", "SENDGRID_BASE_URL", "TWILIO_AUTH_TOKEN",
-                                           "TWILIO_BASE_URL"};
-    for (size_t i = 0; i < SLEET_COUNT(unwanted); i++)
-        unsetenv(unwanted[i]);
+    clear_environment();
+    setenv("SLEET_RULES", servers->rules_path, 1);
     setenv("SLEET_BROKERS", rd_kafka_mock_cluster_bootstraps(servers->cluster), 1);
     setenv("SLEET_REDIS_URL", servers->redis_url, 1);
     setenv("SLEET_GUARANTEE", "at_least_once", 1); /* The in-process broker has no real transactions. */
@@ -99,10 +104,10 @@ static bool run(const cli_arguments *arguments, const sleet_topology *none, slee
     if (!cli_duration(arguments, DURATION, &duration_ms, err))
         return false;
 
-    cli_stop_on_signals();
+    sleet_stop_on_signals();
     demo_servers servers = {0};
     sleet_topology *topology = NULL;
-    bool ok = demo_servers_start(&servers, err);
+    bool ok = demo_servers_start(&servers, err) && demo_servers_put_rules(&servers, demo_rules, err);
     if (ok) {
         set_environment(&servers);
         topology = sleet_topology_parse("temperature.yaml", sleet_str_of(topology_text),
@@ -113,10 +118,10 @@ static bool run(const cli_arguments *arguments, const sleet_topology *none, slee
         topology->kafka.in_process = true;
         demo_servers_create_topics(&servers, &topology->graph);
         sleet_log(SLEET_LOG_INFO,
-                  "demo: %d sensors report every second for %s, and some overheat. Averages are shown for "
-                  "the first "
-                  "nine. Nothing leaves this machine; Ctrl-C stops",
-                  SENSORS, arguments->values[DURATION]);
+                  "demo: %d sensors report every second for %s. A fridge door is left open, a freezer fails "
+                  "and a sensor goes silent. Averages are shown for those three. Nothing leaves this machine; "
+                  "Ctrl-C stops",
+                  DEMO_SENSORS, arguments->values[DURATION]);
         ok = run_parts(topology, duration_ms, err);
     }
     sleet_topology_free(topology);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -63,6 +64,15 @@ bool demo_servers_start(demo_servers *servers, sleet_error *err)
     return servers->cluster || sleet_fail(err, SLEET_ERR_FATAL, "cannot start the in-process broker");
 }
 
+bool demo_servers_put_rules(demo_servers *servers, const char *text, sleet_error *err)
+{
+    servers->rules_path = sleet_format("%s/rules.yaml", servers->folder);
+    FILE *file = fopen(servers->rules_path, "we");
+    bool written = file && fputs(text, file) >= 0;
+    return (file && fclose(file) == 0 && written) ||
+           sleet_fail(err, SLEET_ERR_FATAL, "cannot write %s: %s", servers->rules_path, strerror(errno));
+}
+
 void demo_servers_create_topics(const demo_servers *servers, const sleet_graph *graph)
 {
     rd_kafka_mock_topic_create(servers->cluster, graph->input_topic, DEMO_PARTITIONS, 1);
@@ -80,10 +90,13 @@ void demo_servers_stop(demo_servers *servers)
         kill(servers->redis_pid, SIGKILL);
         waitpid(servers->redis_pid, NULL, 0);
     }
+    if (servers->rules_path)
+        unlink(servers->rules_path);
     if (servers->redis_url) {
         unlink(servers->redis_url + strlen("unix://"));
         rmdir(servers->folder);
     }
+    free(servers->rules_path);
     free(servers->redis_url);
     free(servers->folder);
 }

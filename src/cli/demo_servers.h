@@ -15,12 +15,14 @@ typedef struct demo_servers {
     rd_kafka_t *host;
     rd_kafka_mock_cluster_t *cluster;
     char *folder;
+    char *rules_path;
     char *redis_url;
     pid_t redis_pid;
 } demo_servers;
 
 /* Call before any thread starts, as it forks. Stop them whatever the outcome. */
 bool demo_servers_start(demo_servers *servers, sleet_error *err);
+bool demo_servers_put_rules(demo_servers *servers, const char *text, sleet_error *err);
 void demo_servers_create_topics(const demo_servers *servers, const sleet_graph *graph);
 void demo_servers_stop(demo_servers *servers);
 

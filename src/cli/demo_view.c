@@ -6,14 +6,14 @@
 #include <sleet/json.h>
 
 #include "cli/command.h"
-#include "cli/stop.h"
+#include "service/stop.h"
 #include "kafka/client.h"
 #include "notify/notifier.h"
 
 #define POLL_MS 100
 
 /* Fifty sensors reach their tenth reading together, which would bury the alerts. */
-#define AVERAGES_SHOWN_FOR "sensor-00"
+#define LAST_AVERAGE_SHOWN "sensor-003"
 
 enum {
     DEVICE,
@@ -58,7 +58,7 @@ static bool describe_alert(const sleet_json_value *alert, sleet_str record, slee
 
 static void describe_average(const sleet_json_value *hour, sleet_buf *text)
 {
-    if (strncmp(hour[DEVICE].text.data, AVERAGES_SHOWN_FOR, strlen(AVERAGES_SHOWN_FOR)) != 0)
+    if (strncmp(hour[DEVICE].text.data, LAST_AVERAGE_SHOWN, strlen(LAST_AVERAGE_SHOWN)) > 0)
         return;
     write_time(text);
     sleet_buf_printf(text, "average   %.*s  %.2f°C over %" PRId64 " readings %s, from %.2f to %.2f\n",
@@ -96,7 +96,7 @@ bool demo_view_run(const sleet_topology *topology, sleet_error *err)
     rd_kafka_topic_partition_list_destroy(topics);
 
     sleet_json_reader *json = sleet_json_reader_new(sources, FIELDS);
-    while (ok && !cli_stopping) {
+    while (ok && !sleet_stopping) {
         rd_kafka_message_t *message = rd_kafka_consumer_poll(consumer, POLL_MS);
         if (!message)
             continue;

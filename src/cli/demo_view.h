@@ -4,7 +4,7 @@
 
 #include "topology/topology.h"
 
-/* Runs until cli_stop. */
+/* Runs until sleet_stop. */
 bool demo_view_run(const sleet_topology *topology, sleet_error *err);
 
 #endif

@@ -19,7 +19,7 @@ def children(pid):
 
 def test_shows_its_work_as_it_happens_and_cleans_up_on_interrupt(sleet):
     demo = sleet.spawn("demo", "--duration", "10m")
-    for shown in ("exceeds threshold", "average|avg", "e-?mail", "sms"):
+    for shown in ("exceeds threshold 8.0°C at Pharmacy", "average|avg", "e-?mail", "sms"):
         demo.wait_until(lambda shown=shown: re.search(shown, demo.stdout, re.IGNORECASE), f"'{shown}'")
     servers = children(demo.pid)
     assert servers

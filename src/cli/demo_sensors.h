@@ -1,0 +1,16 @@
+/* The demo's cold store: its rules, and what goes wrong in it. */
+#ifndef SLEET_CLI_DEMO_SENSORS_H
+#define SLEET_CLI_DEMO_SENSORS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define DEMO_SENSORS 50
+
+/* The text of a rules file. */
+extern const char demo_rules[];
+
+/* A cli_fleet's script, for one reading a second from each sensor. */
+bool demo_script(int64_t device, int64_t second, double *celsius, const char **location);
+
+#endif
