@@ -41,12 +41,24 @@ bolts:
     topic: ${SLEET_PREFIX:-}temperature-alerts
     key: deviceId
     urgent: true
+    format:
+      type: ${SLEET_OUTPUT_FORMAT:-${SLEET_FORMAT:-json}}
+      schema: alert
+      registry: ${SLEET_REGISTRY_URL:-}
+      credentials: ${SLEET_REGISTRY_CREDENTIALS:-}
+      token: ${SLEET_REGISTRY_TOKEN:-}
 
   - id: publish-averages
     type: kafka_sink
     inputs: [{from: average}]
     topic: ${SLEET_PREFIX:-}temperature-averages
     key: deviceId
+    format:
+      type: ${SLEET_OUTPUT_FORMAT:-${SLEET_FORMAT:-json}}
+      schema: average
+      registry: ${SLEET_REGISTRY_URL:-}
+      credentials: ${SLEET_REGISTRY_CREDENTIALS:-}
+      token: ${SLEET_REGISTRY_TOKEN:-}
 
 # A channel is off without its secret.
 notify:
@@ -66,3 +78,33 @@ notify:
       base_url: ${TWILIO_BASE_URL:-}
       from: ${SLEET_SMS_FROM:-}
       to: ${SLEET_SMS_TO:-}
+
+    - id: ses
+      type: ses
+      access_key_id: ${SES_ACCESS_KEY_ID:-}
+      secret_access_key: ${SES_SECRET_ACCESS_KEY:-}
+      session_token: ${SES_SESSION_TOKEN:-}
+      region: ${SES_REGION:-}
+      base_url: ${SES_BASE_URL:-}
+      from: ${SLEET_EMAIL_FROM:-}
+      to: ${SLEET_EMAIL_TO:-}
+
+    - id: push
+      type: fcm
+      credentials_file: ${FCM_CREDENTIALS_FILE:-}
+      base_url: ${FCM_BASE_URL:-}
+      to: ${SLEET_PUSH_TO:-}
+
+    - id: slack
+      type: slack
+      webhook_url: ${SLACK_WEBHOOK_URL:-}
+
+    - id: pagerduty
+      type: pagerduty
+      routing_key: ${PAGERDUTY_ROUTING_KEY:-}
+      base_url: ${PAGERDUTY_BASE_URL:-}
+
+    - id: webhook
+      type: webhook
+      secret: ${SLEET_WEBHOOK_SECRET:-}
+      url: ${SLEET_WEBHOOK_URL:-}

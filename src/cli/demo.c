@@ -27,8 +27,11 @@ typedef struct part {
 
 static bool run_sensors(const part *self, sleet_error *err)
 {
-    const cli_fleet fleet = {
-        .devices = DEMO_SENSORS, .rate = DEMO_SENSORS, .count = INT64_MAX, .duration_ms = self->duration_ms, .script = demo_script};
+    const cli_fleet fleet = {.devices = DEMO_SENSORS,
+                             .rate = DEMO_SENSORS,
+                             .count = INT64_MAX,
+                             .duration_ms = self->duration_ms,
+                             .script = demo_script};
     int64_t sent = 0;
     return cli_fleet_run(&fleet, self->topology, &sent, err);
 }
@@ -117,11 +120,12 @@ static bool run(const cli_arguments *arguments, const sleet_topology *none, slee
     if (ok) {
         topology->kafka.in_process = true;
         demo_servers_create_topics(&servers, &topology->graph);
-        sleet_log(SLEET_LOG_INFO,
-                  "demo: %d sensors report every second for %s. A fridge door is left open, a freezer fails "
-                  "and a sensor goes silent. Averages are shown for those three. Nothing leaves this machine; "
-                  "Ctrl-C stops",
-                  DEMO_SENSORS, arguments->values[DURATION]);
+        sleet_log(
+            SLEET_LOG_INFO,
+            "demo: %d sensors report every second for %s. A fridge door is left open, a freezer fails "
+            "and a sensor goes silent. Averages are shown for those three. Nothing leaves this machine; "
+            "Ctrl-C stops",
+            DEMO_SENSORS, arguments->values[DURATION]);
         ok = run_parts(topology, duration_ms, err);
     }
     sleet_topology_free(topology);

@@ -6,9 +6,9 @@
 #include <sleet/json.h>
 
 #include "cli/command.h"
-#include "service/stop.h"
 #include "kafka/client.h"
 #include "notify/notifier.h"
+#include "service/stop.h"
 
 #define POLL_MS 100
 
