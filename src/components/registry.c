@@ -12,6 +12,7 @@ static const sleet_bolt_type *const bolts[] = {
     &sleet_project_bolt,
     &sleet_split_bolt,
     &sleet_count_bolt,
+    &sleet_window_bolt,
     &sleet_log_bolt,
     &sleet_kafka_sink_bolt,
     &sleet_redis_store_bolt,
