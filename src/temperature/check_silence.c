@@ -101,7 +101,7 @@ static bool fire(struct visit *visit, struct alert alert)
     return sleet_incident_fire(visit, &part->incident, alert);
 }
 
-static bool resolve(struct visit *visit, int64_t at_ms, const char *message)
+static inline bool resolve(struct visit *visit, int64_t at_ms, const char *message)
 {
     struct offline_part *part = open_incident(visit);
     return !part || sleet_incident_resolve(visit, &part->incident, ALERT_OFFLINE, at_ms, message);
@@ -158,12 +158,22 @@ bool sleet_check_gap(struct visit *visit, int64_t at_ms)
     return true;
 }
 
+/* The usual case, told quickly: no wait is under five minutes, and the timer fires by then. */
+static bool is_watched(const struct visit *visit)
+{
+    const struct limits *limits = visit->limits;
+    return visit->device->timer_ms < visit->device->heard_ms + OFFLINE_AFTER_MS_MIN + TIMER_GRAIN_MS_MAX &&
+           limits->retire_after_ms >= OFFLINE_AFTER_MS_MIN &&
+           (limits->offline_after_ms == OFFLINE_AFTER_AUTO ||
+            limits->offline_after_ms >= OFFLINE_AFTER_MS_MIN);
+}
+
 bool sleet_check_heard(struct visit *visit, int64_t at_ms)
 {
     bool replay = sleet_is_replay(visit->out);
     note_message(visit->device, at_ms, visit->out);
     bool ok = resolve(visit, replay ? at_ms : sleet_now_ms(visit->out), "Sensor is reporting again");
-    if (!replay)
+    if (!replay && !is_watched(visit))
         sleet_watch_silence(visit);
     return ok;
 }

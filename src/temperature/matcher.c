@@ -1,27 +1,46 @@
-/* Each match is filed under its anchor: the longest literal text that one of its patterns starts with.
- * Anchors of one field and length form a sorted group, so a search is one bisection per group. */
+/* Each match is filed under its anchor: the longest literal text that one of its patterns starts or ends
+ * with. Anchors of one field, end and length form a sorted group, so a search is one bisection per group. */
 #include "temperature/matcher.h"
 
 #include <stdlib.h>
 
 #include "base/hash.h"
 
+#define SPECIALS "*?[]\\"
+
 struct match {
     struct pattern patterns[MATCH_FIELD_COUNT];
     enum match_field field;
+    bool at_end;
     sleet_str anchor;
+    sleet_str inner[MATCH_FIELD_COUNT]; /* Literal text behind the first wildcards: cheap to rule out. */
     uint32_t position;
 };
 
-/* A whole device id beats any other anchor, as many devices share a location. */
-static void choose_anchor(struct match *match)
+static sleet_str literal_end(const char *pattern)
 {
-    const struct pattern *patterns = match->patterns;
-    if (patterns[MATCH_DEVICE].kind != PATTERN_EXACT)
-        for (enum match_field field = MATCH_LOCATION; field < MATCH_FIELD_COUNT; field++)
-            if (patterns[field].literal.len > patterns[match->field].literal.len)
-                match->field = field;
-    match->anchor = patterns[match->field].literal;
+    const char *start = pattern + strlen(pattern);
+    while (start > pattern && !strchr(SPECIALS, start[-1]))
+        start--;
+    return sleet_str_of(start);
+}
+
+static sleet_str literal_inside(const char *pattern)
+{
+    pattern += strcspn(pattern, SPECIALS);
+    pattern += strspn(pattern, "*?");
+    return (sleet_str){pattern, strcspn(pattern, SPECIALS)};
+}
+
+static void offer_anchor(struct match *match, enum match_field field, bool at_end, sleet_str anchor)
+{
+    /* A whole device id beats any other, as many devices share a location. */
+    if (anchor.len <= match->anchor.len ||
+        (field != MATCH_DEVICE && match->patterns[MATCH_DEVICE].kind == PATTERN_EXACT))
+        return;
+    match->field = field;
+    match->at_end = at_end;
+    match->anchor = anchor;
 }
 
 void sleet_matcher_add(struct matcher *matcher, const char *const patterns[MATCH_FIELD_COUNT])
@@ -32,12 +51,14 @@ void sleet_matcher_add(struct matcher *matcher, const char *const patterns[MATCH
             sleet_realloc(matcher->matches, 2 * (size_t)matcher->count + 1, sizeof *matcher->matches);
     struct match *match = &matcher->matches[matcher->count];
     *match = (struct match){.position = matcher->count++};
-    for (size_t field = 0; field < MATCH_FIELD_COUNT; field++) {
+    for (enum match_field field = MATCH_DEVICE; field < MATCH_FIELD_COUNT; field++) {
         const char *text = patterns[field] ? patterns[field] : "*";
         match->patterns[field] = sleet_pattern_compile(text);
         matcher->fingerprint = sleet_hash(sleet_str_of(text), matcher->fingerprint);
+        match->inner[field] = literal_inside(text);
+        offer_anchor(match, field, false, match->patterns[field].literal);
+        offer_anchor(match, field, true, literal_end(text));
     }
-    choose_anchor(match);
 }
 
 static int compare_numbers(size_t a, size_t b)
@@ -47,14 +68,17 @@ static int compare_numbers(size_t a, size_t b)
 
 static int compare_groups(const struct match *a, const struct match *b)
 {
-    return a->field != b->field ? compare_numbers(a->field, b->field)
-                                : compare_numbers(a->anchor.len, b->anchor.len);
+    if (a->field != b->field)
+        return compare_numbers(a->field, b->field);
+    return a->at_end != b->at_end ? compare_numbers(a->at_end, b->at_end)
+                                  : compare_numbers(a->anchor.len, b->anchor.len);
 }
 
 /* `text` is at least as long as the anchor. */
 static int compare_anchor(const struct match *match, sleet_str text)
 {
-    return match->anchor.len ? memcmp(match->anchor.data, text.data, match->anchor.len) : 0;
+    size_t len = match->anchor.len;
+    return len ? memcmp(match->anchor.data, text.data + (match->at_end ? text.len - len : 0), len) : 0;
 }
 
 static int compare_matches(const void *left, const void *right)
@@ -87,10 +111,16 @@ void sleet_matcher_release(struct matcher *matcher)
     free(matcher->group_ends);
 }
 
+static bool contains(sleet_str text, sleet_str part)
+{
+    return part.len == 0 || (text.len && memmem(text.data, text.len, part.data, part.len));
+}
+
 static bool fits(const struct match *match, const sleet_str *texts)
 {
     for (size_t field = 0; field < MATCH_FIELD_COUNT; field++)
-        if (!sleet_pattern_matches(&match->patterns[field], texts[field]))
+        if (!contains(texts[field], match->inner[field]) ||
+            !sleet_pattern_matches(&match->patterns[field], texts[field]))
             return false;
     return true;
 }

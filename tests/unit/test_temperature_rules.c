@@ -76,7 +76,8 @@ static void the_index_agrees_with_trying_each_rule_in_turn(void **unused)
     struct matcher matcher = {0};
     for (size_t i = 0; i < RULES; i++) {
         for (size_t field = 0; field < MATCH_FIELD_COUNT; field++)
-            patterns[i][field] = field == i % 4 ? NULL : random_text(&seed, "aabbcc*?", texts[i][field]);
+            patterns[i][field] =
+                field == i % 4 ? NULL : random_text(&seed, "aaabbbccc**?[]\\", texts[i][field]);
         sleet_matcher_add(&matcher, patterns[i]);
     }
     sleet_matcher_index(&matcher);
