@@ -53,7 +53,7 @@ static void the_key_must_be_an_input_field(void **unused)
     (void)unused;
     assert_null(parse("key: id"));
     assert_contains(err.message, "copy.yaml:5: ");
-    assert_contains(err.message, "unknown field \"id\"");
+    assert_contains(err.message, "unknown input field \"id\"");
 }
 
 int main(void)
