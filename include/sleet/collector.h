@@ -50,6 +50,9 @@ bool sleet_is_rebuilt(const sleet_collector *out);
 /* The record that the current tuple came from. NULL behind a grouping by key, and for a timer or a tick. */
 const sleet_record *sleet_record_of(const sleet_collector *out);
 
+/* How many tuples the current one stands for. Always 1, but for a bolt that set `counts_only`. */
+uint64_t sleet_tuple_count(const sleet_collector *out);
+
 /* Which task has the current tuple, from 0: one of the bolt's `parallelism` under the all and direct
  * groupings, one of a key's two under partial key, else 0. */
 uint32_t sleet_task(const sleet_collector *out);

@@ -56,6 +56,10 @@ typedef struct sleet_setup {
      * refuses state that was stored under another. */
     const char *state_meaning;
 
+    /* It needs only each tuple's key and sleet_tuple_count, in any order. Tuples with one key then cross
+     * between replicas as one. */
+    bool counts_only;
+
     bool reads_metadata; /* It calls sleet_record_time or sleet_record_header. */
     bool uses_shared;    /* It calls the functions of shared.h. */
 

@@ -36,3 +36,8 @@ uint32_t sleet_task(const sleet_collector *out)
 {
     return out->flow->task;
 }
+
+uint64_t sleet_tuple_count(const sleet_collector *out)
+{
+    return out->node->counts_only ? out->flow->repeats + 1 : 1;
+}

@@ -204,6 +204,11 @@ static inline bool send_to_task(sleet_collector *out, size_t route_index, uint32
         sleet_reject(err, "too_large", "the grouping key is longer than %d bytes", SLEET_KEY_BYTES_MAX);
         return publish_reject(self, flow, tuple, err);
     }
+    if (route->counted && self->engine->combines && !flow->rebuilt) {
+        combine_tuple(self, flow, route_index, key, tuple);
+        flow->mark.index++;
+        return true;
+    }
     flow->key = (sleet_str){key.data ? key.data : "", key.len};
     flow->grouping = (uint8_t)route->grouping->grouping;
     flow->task = task;

@@ -171,7 +171,9 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     for (size_t i = 0; i < count; i++) {
         bytes += inputs[i].record.value.len;
         engine->many_origins |= inputs[i].record.partition != 0;
-        if (inputs[i].forwarded && !forward_admit(&inputs[i], err))
+        if (!inputs[i].forwarded)
+            inputs[i].shard->last_offset = inputs[i].record.offset;
+        else if (!forward_admit(&inputs[i], err))
             return false;
     }
 

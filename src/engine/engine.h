@@ -68,6 +68,9 @@ bool sleet_engine_upgrades(const sleet_engine *engine, sleet_str layout);
 /* A hash, never 0, of what decides where a tuple goes and how a bundle holds it. */
 uint32_t sleet_engine_routing(const sleet_engine *engine);
 
+/* A bundle's origin, and the origin's offsets that it runs from and to. False for any other record. */
+bool sleet_bundle_span(sleet_str record, uint32_t *origin, uint64_t offsets[2]);
+
 /* Safe from any thread. */
 void sleet_engine_metrics(sleet_engine *engine, sleet_buf *page);
 

@@ -16,7 +16,7 @@
 #define BUNDLE_BYTES (128 << 10)
 
 /* Then, per tuple: route * 2 + rebuilt, offset above `previous`, index, the task unless it is a fields
- * grouping, values. */
+ * grouping, repeats if the route is counted, values. */
 typedef struct bundle_header {
     uint8_t format;
     uint8_t unused[3];
@@ -92,6 +92,8 @@ bool forward_tuple(worker *self, const flow *flow, size_t route_index, int32_t h
         wire_put_varint(bundle, flow->mark.index);
         if (route->grouping->grouping != SLEET_GROUPING_FIELDS)
             wire_put_varint(bundle, flow->task);
+        if (route->counted)
+            wire_put_varint(bundle, flow->repeats);
         sleet_values_pack(bundle, values, route->source->blank.count);
         if (bundle->len <= limit) {
             self->pending.output_bytes += bundle->len - before;
@@ -121,6 +123,18 @@ static bool read_header(wire_reader *reader, bundle_header *header)
         return false;
     memcpy(header, bytes.data, sizeof *header);
     return header->format == BUNDLE_FORMAT && header->origin < SLEET_SHARDS_MAX;
+}
+
+bool sleet_bundle_span(sleet_str record, uint32_t *origin, uint64_t offsets[2])
+{
+    wire_reader reader = wire_read(record);
+    bundle_header header;
+    if (!read_header(&reader, &header))
+        return false;
+    *origin = header.origin;
+    offsets[0] = header.previous.offset;
+    offsets[1] = header.last.offset;
+    return true;
 }
 
 /* Skipping a bundle would give wrong averages with no sign of it, so Sleet stops. */
@@ -188,6 +202,8 @@ bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err)
         flow.grouping = (uint8_t)route->grouping->grouping;
         if (flow.grouping != SLEET_GROUPING_FIELDS)
             flow.task = (uint32_t)wire_get_bounded(&reader, route->tasks - 1);
+        if (route->counted)
+            flow.repeats = wire_get_bounded(&reader, INT64_MAX);
         sleet_values_unpack(&reader, route->source->blank.fields, route->source->blank.count, values);
         flow.key = sleet_key_of(route->grouping, values, flow.task, key_space);
         if (reader.failed || flow.key.len > SLEET_KEY_BYTES_MAX || !is_after(flow.mark, reached))

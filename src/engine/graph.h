@@ -37,6 +37,7 @@ typedef struct sleet_node {
     const sleet_field *outputs;
     const sleet_stream *streams;
     const char *state_meaning;
+    bool counts_only;
     bool (*admit)(void *config, const sleet_record *record, sleet_error *err);
 } sleet_node;
 

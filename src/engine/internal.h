@@ -28,6 +28,7 @@ typedef struct route {
     const sleet_wire *grouping;
     outlet *source;
     uint32_t tasks;   /* That a tuple may go to: 1 under the fields and global groupings. */
+    bool counted;     /* Its bolts only count; see combine.c. */
     bool alternative; /* Its stream is. */
     node_list bolts;
     char *description;
@@ -47,6 +48,7 @@ typedef struct flow {
     int64_t nested_ns;
     sleet_str key; /* Behind a grouping by key. */
     uint64_t hash;
+    uint64_t repeats; /* Further tuples that this one stands for. */
 } flow;
 
 /* One `self` of a component. */
@@ -131,6 +133,7 @@ struct sleet_engine {
     worker *workers;
     sleet_pool *pool;
     bool many_origins;
+    bool combines;
     int64_t next_reload_ms;
 
     /* The round in progress. */
@@ -148,6 +151,7 @@ typedef struct lane {
     sleet_table archive;        /* Read or written since the last save. */
     sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */
     sleet_table shared;         /* Puts since the last save. */
+    sleet_table *sums;          /* By route. */
 } lane;
 
 /* Forwarding between a shard and one other. */
@@ -191,6 +195,7 @@ struct sleet_shard {
     bool gap_expected; /* By peers that are added later. */
     bool lacks_start;
     int64_t rebuilt_since_ms;
+    int64_t last_offset; /* Of the input. */
     blob_log log;
     key_cursor copy_at;
     key_cursor sweep_at;
@@ -257,6 +262,11 @@ bool late_settle(sleet_engine *engine, sleet_error *err);
 void late_clear(hold_list *holds);
 bool late_tick(sleet_shard *shard, size_t node, sleet_error *err); /* For any bolt without state. */
 instance *late_choose_instance(sleet_collector *bolt, const flow *flow);
+
+/* combine.c */
+void combine_tuple(worker *self, const flow *flow, size_t route_index, sleet_str key,
+                   const sleet_tuple *tuple);
+bool combine_flush(sleet_shard *shard, sleet_error *err);
 
 /* state.c */
 bool state_bind(sleet_collector *bolt, const flow *flow, sleet_error *err);

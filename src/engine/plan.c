@@ -24,15 +24,18 @@ static uint32_t count_tasks(const sleet_node *bolt, sleet_grouping grouping)
     return sleet_grouping_has_tasks(grouping) && bolt->parallelism ? (uint32_t)bolt->parallelism : 1;
 }
 
-static char *describe_route(const sleet_wire *wire, uint32_t tasks)
+static char *describe_route(const route *route)
 {
+    const sleet_wire *wire = route->grouping;
     sleet_buf text = {0};
     sleet_buf_printf(&text, "stream %s.%s (", wire->source, wire->stream);
     for (const sleet_field *field = wire->fields; field->name; field++)
         sleet_buf_printf(&text, "%s%s %s", field == wire->fields ? "" : ", ", field->name,
                          sleet_type_name(field->type));
     sleet_buf_append_text(&text, ") grouped by");
-    plan_describe_key(wire, tasks, &text);
+    plan_describe_key(wire, route->tasks, &text);
+    if (route->counted)
+        sleet_buf_append_text(&text, ", counted");
     sleet_buf_text(&text);
     return text.data;
 }
@@ -55,9 +58,10 @@ static void add_to_route(sleet_engine *engine, size_t bolt, size_t input)
         .grouping = &node->inputs[input],
         .source = &engine->plans[edge->from].outlets[edge->stream],
         .tasks = count_tasks(node, node->inputs[input].grouping),
+        .counted = node->counts_only && !engine->graph->nodes[edge->from].keyed,
         .alternative = edge->stream && engine->graph->nodes[edge->from].streams[edge->stream - 1].alternative,
     };
-    wanted.description = describe_route(wanted.grouping, wanted.tasks);
+    wanted.description = describe_route(&wanted);
     size_t at = 0;
     while (at < engine->route_count && strcmp(engine->routes[at].description, wanted.description) != 0)
         at++;
@@ -115,8 +119,11 @@ void plan_build(sleet_engine *engine)
     /* Bundles name a route by position, which must not depend on the order of bolts in the file. */
     if (engine->route_count)
         qsort(engine->routes, engine->route_count, sizeof *engine->routes, compare_routes);
-    for (size_t i = 0; i < engine->route_count; i++)
+    for (size_t i = 0; i < engine->route_count; i++) {
         list_add(&engine->routes[i].source->routes, i);
+        engine->combines |=
+            engine->routes[i].counted && engine->options.bundles_in_order && !engine->graph->acks_later;
+    }
 }
 
 void plan_free(sleet_engine *engine)

@@ -12,8 +12,10 @@ sleet_shard *sleet_shard_new(sleet_engine *engine, int32_t number)
     shard->log.generation = 1;
     shard->rebuilt_since_ms = INT64_MIN;
     shard->lanes = sleet_alloc(engine->graph->workers, sizeof *shard->lanes);
-    for (size_t i = 0; i < engine->graph->workers; i++)
+    for (size_t i = 0; i < engine->graph->workers; i++) {
         shard->lanes[i].tables = sleet_alloc(engine->graph->node_count, sizeof(sleet_table));
+        shard->lanes[i].sums = sleet_alloc(engine->route_count, sizeof(sleet_table));
+    }
     shard->chores = sleet_alloc(engine->graph->node_count, sizeof *shard->chores);
     for (size_t i = 0; i < engine->graph->node_count; i++)
         shard->chores[i].ticks = engine->plans[i].ticks;
@@ -31,6 +33,9 @@ void sleet_shard_free(sleet_shard *shard)
             sleet_table_free(&each->tables[node]);
         }
         free(each->tables);
+        for (size_t route = 0; route < engine->route_count; route++)
+            sleet_table_free(&each->sums[route]);
+        free(each->sums);
         sleet_buf_free(&each->outputs);
         sleet_table_free(&each->archive);
         sleet_table_free(&each->saving_archive);

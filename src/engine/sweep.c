@@ -144,7 +144,7 @@ bool sleet_shard_close(sleet_shard *shard, int64_t now_ms, bool rebuilt, sleet_e
 {
     visit work = {.shard = shard, .rebuilt = rebuilt};
     shard->engine->now_ms = now_ms;
-    bool ok = true;
+    bool ok = combine_flush(shard, err);
     for (size_t position = 0; ok && position < table_count(shard); position++) {
         sleet_collector *bolt = collector_at(shard, position);
         work.callback = bolt->table->changed_count ? bolt->node->bolt->on_checkpoint : NULL;

@@ -119,6 +119,7 @@ static bool declare(sleet_topology *topology, sleet_node *node, const sleet_conf
     node->outputs = setup.outputs;
     node->streams = setup.streams;
     node->state_meaning = setup.state_meaning;
+    node->counts_only = setup.counts_only;
     node->admit = setup.admit;
     graph->admits |= setup.admit != NULL;
     graph->reads_metadata |= setup.reads_metadata;

@@ -13,18 +13,20 @@ enum {
     VERB
 };
 
-static const sleet_field fields[] = {
+const sleet_field engine_test_fields[] = {
     {"name", SLEET_STRING},
     {"number", SLEET_I64},
     {"verb", SLEET_STRING},
     {0},
 };
 
-static const sleet_stream streams[] = {{"odd", fields}, {0}};
+static const sleet_stream streams[] = {{"odd", engine_test_fields}, {"aside", engine_test_fields, true}, {0}};
 
 struct config {
     const char *label;
     sleet_topic_ref topic;
+    const char *listed; /* Keys of one letter, with spaces between. */
+    bool counts_only;
 };
 
 static const sleet_option options[] = {
@@ -36,6 +38,8 @@ static const sleet_option options[] = {
      .type = SLEET_OPTION_TOPIC,
      .default_text = "out",
      .offset = offsetof(struct config, topic)},
+    {.name = "listed", .type = SLEET_OPTION_STRING, .offset = offsetof(struct config, listed)},
+    {.name = "counts_only", .type = SLEET_OPTION_BOOL, .offset = offsetof(struct config, counts_only)},
     {0},
 };
 
@@ -56,6 +60,8 @@ static bool parse(void *self, const sleet_tuple *in, sleet_collector *out, sleet
     if (!sleet_json_parse_number(next_word(&rest), &number))
         return sleet_reject(err, "malformed", "no number");
     sleet_value row[] = {sleet_string(name), sleet_i64(number.i64), sleet_string(rest)};
+    if (sleet_str_equal(rest, sleet_str_of("direct")))
+        return sleet_emit_direct(out, SLEET_DEFAULT_STREAM, (uint32_t)number.i64, row, SLEET_COUNT(row), err);
     return sleet_emit(out, row, SLEET_COUNT(row), err) &&
            (number.i64 % 2 == 0 || sleet_emit_to(out, 0, row, SLEET_COUNT(row), err));
 }
@@ -64,7 +70,7 @@ static bool parse(void *self, const sleet_tuple *in, sleet_collector *out, sleet
 static bool say(const struct config *config, sleet_collector *out, sleet_str name, char *text,
                 sleet_error *err)
 {
-    char *line = sleet_format("%s %.*s %s", config->label, (int)name.len, name.data, text);
+    char *line = sleet_format("%s %.*s %s", config->label, (int)name.len, name.len ? name.data : "", text);
     bool ok = sleet_publish(out, config->topic, name, sleet_str_of(line), false, err);
     free(line);
     free(text);
@@ -138,19 +144,121 @@ static bool total(void *self, int64_t clock_ms, sleet_collector *out, sleet_erro
                sleet_format("totals %" PRId64 " %" PRId64 " in %zu", state->count, state->sum, size), err);
 }
 
+static bool tell_count(void *self, const char *verb, sleet_collector *out, sleet_error *err)
+{
+    const int64_t *count = sleet_state(out, NULL);
+    return say(self, out, sleet_key(out), sleet_format("task %u %s %" PRId64, sleet_task(out), verb, *count),
+               err);
+}
+
+static bool count_in_task(void *self, const sleet_tuple *in, sleet_collector *out, sleet_error *err)
+{
+    *(uint64_t *)sleet_state(out, NULL) += sleet_tuple_count(out);
+    if (verb_is(in, "forget"))
+        sleet_state_forget(out);
+    return tell_count(self, "has", out, err);
+}
+
+static bool total_task(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err)
+{
+    return tell_count(self, "totals", out, err);
+}
+
+static bool tick(void *self, sleet_collector *out, sleet_error *err)
+{
+    return say(self, out, sleet_key(out), sleet_format("ticks"), err);
+}
+
+static bool refresh(void *self, sleet_collector *out, sleet_error *err)
+{
+    return !((struct config *)self)->listed || say(self, out, sleet_key(out), sleet_format("is fresh"), err);
+}
+
+static bool listed_key(const void *config, size_t index, sleet_str *key)
+{
+    const char *listed = ((const struct config *)config)->listed;
+    if (!listed || 2 * index >= strlen(listed))
+        return false;
+    *key = (sleet_str){listed + 2 * index, 1};
+    return true;
+}
+
+bool engine_test_reloads;
+
+static bool reload(void *config)
+{
+    return engine_test_reloads;
+}
+
+static bool declare_tasks(void *config, sleet_setup *setup, sleet_error *err)
+{
+    setup->counts_only = ((struct config *)config)->counts_only;
+    setup->state_meaning = ((struct config *)config)->listed;
+    return true;
+}
+
+static const sleet_bolt_type tasks_bolt = {
+    .component = {.name = "tasks",
+                  .config_size = sizeof(struct config),
+                  .options = options,
+                  .declare = declare_tasks,
+                  .reload = reload},
+    .execute = count_in_task,
+    .state_size = sizeof(int64_t),
+    .state_version = 3,
+    .oldest_state_version = 2,
+    .any_grouping = true,
+    .flush = total_task,
+    .on_tick = tick,
+    .on_refresh = refresh,
+    .listed_key = listed_key,
+};
+
+struct meter {
+    struct config config;
+    int count;
+};
+
+static void *open_meter(const void *config)
+{
+    return memcpy(sleet_alloc(1, sizeof(struct meter)), config, sizeof(struct config));
+}
+
+static bool meter_tuple(void *self, const sleet_tuple *in, sleet_collector *out, sleet_error *err)
+{
+    ((struct meter *)self)->count++;
+    return true;
+}
+
+static bool read_meter(void *self, sleet_collector *out, sleet_error *err)
+{
+    return say(self, out, sleet_str_of("met"), sleet_format("%d", ((struct meter *)self)->count), err);
+}
+
+static const sleet_bolt_type meter_bolt = {
+    .component = {.name = "meter",
+                  .config_size = sizeof(struct config),
+                  .options = options,
+                  .open = open_meter,
+                  .close = free},
+    .execute = meter_tuple,
+    .on_tick = read_meter,
+};
+
 static const sleet_bolt_type parse_bolt = {
-    .component = {.name = "parse", .outputs = fields, .streams = streams},
+    .component = {.name = "parse", .outputs = engine_test_fields, .streams = streams},
     .execute = parse,
 };
 
 static const sleet_bolt_type echo_bolt = {
     .component = {.name = "echo", .config_size = sizeof(struct config), .options = options},
     .execute = echo,
+    .on_tick = tick,
 };
 
 static const sleet_bolt_type tally_bolt = {
     .component = {.name = "tally",
-                  .outputs = fields,
+                  .outputs = engine_test_fields,
                   .config_size = sizeof(struct config),
                   .options = options},
     .execute = tally,
@@ -162,5 +270,6 @@ static const sleet_bolt_type tally_bolt = {
 
 const sleet_registry engine_test_registry = {
     (const sleet_spout_type *const[]){&sleet_kafka_spout, NULL},
-    (const sleet_bolt_type *const[]){&parse_bolt, &echo_bolt, &tally_bolt, NULL},
+    (const sleet_bolt_type *const[]){&parse_bolt, &echo_bolt, &tally_bolt, &tasks_bolt, &meter_bolt,
+                                     &engine_dawdle_bolt, NULL},
 };

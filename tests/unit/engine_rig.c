@@ -136,11 +136,27 @@ const char *rig_deliver(rig *self, size_t bundle)
     return rig_outputs(self);
 }
 
+const char *rig_close(rig *self)
+{
+    assert_true(sleet_shard_close(self->shards[0], 0, false, &self->err));
+    return rig_outputs(self);
+}
+
 const char *rig_sweep(rig *self, int64_t clock_ms, bool flush)
 {
     bool done = false;
     sleet_sweep sweep = {.clock_ms = clock_ms, .flush = flush, .rebuilt = self->rebuilt};
     assert_true(sleet_shard_sweep(self->shards[0], &sweep, clock_ms, SIZE_MAX, &done, &self->err) && done);
+    return rig_outputs(self);
+}
+
+const char *rig_chores(rig *self, int64_t steady_ms)
+{
+    int64_t next_ms = 0;
+    bool done = false;
+    sleet_engine_keep_time(self->engine, steady_ms, &next_ms);
+    for (size_t i = 0; i < SLEET_COUNT(self->shards); i++)
+        assert_true(sleet_shard_do_chores(self->shards[i], 0, SIZE_MAX, &done, &self->err) && done);
     return rig_outputs(self);
 }
 
@@ -158,6 +174,7 @@ void rig_save(rig *self)
         sleet_table_put(&self->archive, field, (uint32_t)sleet_hash(field, 0), wire_get_str(&archive));
     }
     sleet_buf_free(&delta.archive);
+    sleet_buf_free(&delta.shared);
 }
 
 bool rig_load(rig *self, const rig *from)

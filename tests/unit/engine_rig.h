@@ -56,6 +56,8 @@ bool rig_try_bundle(rig *self, sleet_str bundle);
 const char *rig_outputs(rig *self);
 const char *rig_feed(rig *self, const char *text);
 const char *rig_deliver(rig *self, size_t bundle); /* To shard 1. */
+const char *rig_close(rig *self);
+const char *rig_chores(rig *self, int64_t steady_ms);
 const char *rig_sweep(rig *self, int64_t clock_ms, bool flush);
 
 void rig_save(rig *self);

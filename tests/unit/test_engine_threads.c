@@ -98,6 +98,36 @@ static void a_shuffle_keeps_input_order_and_shows_each_tuple_once(void **state)
     rig_free(rig);
 }
 
+static void workers_take_turns_at_a_bolt_of_lower_parallelism(void **state)
+{
+    rig *rig = rig_new((rig_options){
+        .bolts = "  - {id: m, type: meter, label: m, parallelism: 1, tick: 1ms, inputs: [{from: parse}]}\n",
+        .workers = 4});
+    uint64_t seed = 3;
+    sleet_buf text = {0};
+    write_round(&text, &seed, RECORDS);
+    rig_chores(rig, 1);
+    rig_feed(rig, sleet_buf_text(&text));
+    assert_string_equal(rig_chores(rig, 2), "m met 6000\n");
+    sleet_buf_free(&text);
+    rig_free(rig);
+}
+
+static void sums_from_several_workers_add_up(void **state)
+{
+    rig *rig = rig_new((rig_options){.bolts = "  - {id: t, type: tasks, label: t, counts_only: true, inputs: "
+                                              "[{from: parse, grouping: global}]}\n",
+                                     .workers = 4,
+                                     .bundles_in_order = true});
+    uint64_t seed = 4;
+    sleet_buf text = {0};
+    write_round(&text, &seed, RECORDS);
+    assert_string_equal(rig_feed(rig, sleet_buf_text(&text)), "");
+    assert_contains(rig_close(rig), "t 0 task 0 has 6000\n");
+    sleet_buf_free(&text);
+    rig_free(rig);
+}
+
 static void a_fault_on_any_worker_fails_the_round(void **state)
 {
     (void)state;
@@ -119,6 +149,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_key_sees_the_same_on_any_number_of_workers),
         cmocka_unit_test(a_shuffle_keeps_input_order_and_shows_each_tuple_once),
+        cmocka_unit_test(workers_take_turns_at_a_bolt_of_lower_parallelism),
+        cmocka_unit_test(sums_from_several_workers_add_up),
         cmocka_unit_test(a_fault_on_any_worker_fails_the_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

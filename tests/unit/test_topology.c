@@ -59,6 +59,16 @@ static const sleet_spout_type source = {.component = {.name = "source", .outputs
 static const sleet_bolt_type pass = {.component = {.name = "pass", .outputs = row, .streams = streams}};
 static const sleet_bolt_type split = {.component = {.name = "split", .streams = streams}};
 static const sleet_bolt_type count = {.component = {.name = "count", .outputs = row}, .state_size = 8};
+static bool ignore_tick(void *self, sleet_collector *out, sleet_error *err)
+{
+    return true;
+}
+
+static const sleet_bolt_type any = {.component = {.name = "any", .outputs = row},
+                                    .state_size = 8,
+                                    .any_grouping = true,
+                                    .mixed_inputs = true};
+static const sleet_bolt_type timed = {.component = {.name = "timed", .outputs = row}, .on_tick = ignore_tick};
 static const sleet_bolt_type sink = {.component = {.name = "sink",
                                                    .config_size = sizeof(struct sink),
                                                    .options = sink_options,
@@ -66,7 +76,7 @@ static const sleet_bolt_type sink = {.component = {.name = "sink",
                                                    .release = release_sink}};
 
 static const sleet_spout_type *const spouts[] = {&source, NULL};
-static const sleet_bolt_type *const bolts[] = {&pass, &split, &count, &sink, NULL};
+static const sleet_bolt_type *const bolts[] = {&pass, &split, &count, &any, &timed, &sink, NULL};
 static const sleet_registry registry = {spouts, bolts};
 
 #define SPOUT "spouts: [{id: in, type: source, topic: input}]\n"
@@ -183,6 +193,7 @@ static void bad_settings_are_refused(void **state)
         {MINIMAL "max_pending: 0", 5, "max_pending must be from 1"},
         {MINIMAL "max_keys: -1", 5, "max_keys must be from 1"},
         {MINIMAL "max_record_bytes: 1MB", 5, "max_record_bytes must be a whole number"},
+        {MINIMAL "message_timeout: 5m", 5, "message_timeout must be above 0, and at most 4m"},
         {MINIMAL "checkpoint_interval: 0", 5, "checkpoint_interval must be above 0"},
         {MINIMAL "checkpoint_interval: 5", 5, "checkpoint_interval: \"5\" is not a duration"},
         {MINIMAL "kafka:\n  broker: k", 6, "unknown key \"broker\": did you mean \"brokers\"?"},
@@ -220,6 +231,20 @@ static void bolts_are_sorted_and_wired(void **state)
     const sleet_wire *edge = &nodes[2].inputs[0];
     assert_int_equal(edge->grouping, SLEET_GROUPING_FIELDS);
     assert_true(edge->key_count == 2 && edge->key_fields[0] == 1 && edge->key_fields[1] == 0);
+    sleet_topology_free(topology);
+}
+
+static void inputs_are_numbered_by_topic_whatever_the_order_of_spouts(void **state)
+{
+    sleet_topology *topology =
+        load("name: t\nspouts: [{id: a, type: source, topic: z}, {id: b, type: source, topic: y}]\n"
+             "bolts: [{id: c, type: any, parallelism: 20, inputs: [" BY("a", "site") "," BY(
+                 "b, stream: swapped", "site") "]}]");
+    const sleet_graph *graph = &topology->graph;
+    assert_string_equal(graph->input_topic, "z");
+    assert_true(graph->input_count == 2 && graph->inputs[0].spout == 1 && graph->inputs[1].spout == 0);
+    assert_int_equal(graph->nodes[2].spouts, 3);
+    assert_int_equal(graph->workers, 20);
     sleet_topology_free(topology);
 }
 
@@ -309,6 +334,21 @@ static void bad_wiring_is_refused(void **state)
         {HEAD BOLT("a", "count", BY("in", "site")) BOLT("b", "count", BY("in", "device"))
               BOLT("c", "pass", FROM("a") "," FROM("b")) BOLT("d", "count", BY("c", "site")),
          7, "grouping by other fields than the key of \"c\""},
+        {HEAD BOLT("a", "count", FROM("in, grouping: global")), 4, "\"a\" keeps state per key, so every input needs \"grouping: fields"},
+        {HEAD BOLT("a", "any", FROM("in, grouping: local_or_shuffle")), 4, "\"a\" keeps state per key"},
+        {HEAD BOLT("a", "any", FROM("in, grouping: partial_key")), 4, "\"fields\" is required"},
+        {HEAD BOLT("a", "any", FROM("in, grouping: all, fields: [site]")), 4, "fields needs"},
+        {HEAD BOLT("a", "any", BY("in", "site") "," FROM("in, stream: copy, grouping: all")),
+         4, "the inputs of \"a\" from \"in\" and \"in\" have different groupings"},
+        {HEAD BOLT("a", "any", BY("in", "site")) BOLT("b", "any", FROM("a, grouping: global")),
+         5, "grouping anew behind the keyed bolt \"a\" has no repeatable order: chain it through a topic"},
+        {HEAD BOLT("a", "any", FROM("in, grouping: partial_key, fields: [site]")) BOLT("b", "count", BY("a", "site")),
+         5, "grouping anew behind the keyed bolt \"a\""},
+        {HEAD BOLT("a", "timed, tick: 1s", FROM("in")) BOLT("b", "pass", FROM("a")) BOLT("c", "count", BY("b", "site")),
+         6, "what \"a\" emits on a tick descends from no record"},
+        {HEAD BOLT("a", "pass, tick: 1s", FROM("in")), 4, "a bolt of type pass takes no ticks"},
+        {HEAD BOLT("a", "timed, tick: 0", FROM("in")), 4, "tick must be above 0"},
+        {HEAD BOLT("a", "pass, parallelism: 0", FROM("in")), 4, "parallelism must be from 1 to 64"},
     };
     assert_refused(refusals, SLEET_COUNT(refusals));
 }
@@ -448,6 +488,7 @@ int main(void)
         cmocka_unit_test(settings_are_read),
         cmocka_unit_test(bad_settings_are_refused),
         cmocka_unit_test(bolts_are_sorted_and_wired),
+        cmocka_unit_test(inputs_are_numbered_by_topic_whatever_the_order_of_spouts),
         cmocka_unit_test(a_key_is_followed_by_name),
         cmocka_unit_test(bad_components_are_refused),
         cmocka_unit_test(bad_wiring_is_refused),
