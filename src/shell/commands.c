@@ -39,7 +39,8 @@ static int64_t id_of(const json_t *id)
 
 /* Returns false if the emit is for tuples that are settled. Otherwise `*anchor` is the tuple whose fate the
  * emit shares, if there is one. */
-static bool choose_anchor(shell_pending *pending, const json_t *ids, shell_tuple **anchor)
+static bool choose_anchor(shell_pending *pending, sleet_collector *out, const json_t *ids,
+                          shell_tuple **anchor)
 {
     bool anchored = false;
     *anchor = NULL;
@@ -47,12 +48,10 @@ static bool choose_anchor(shell_pending *pending, const json_t *ids, shell_tuple
         int64_t id = id_of(json_array_get(ids, i));
         shell_tuple *tuple = shell_pending_find(pending, id);
         anchored |= id > 0;
-        if (tuple && *anchor) {
-            shell_pending_share(pending, *anchor);
-            shell_pending_share(pending, tuple);
-        } else if (tuple) {
+        if (tuple && (!*anchor || (*anchor)->stage != SHELL_SENT))
             *anchor = tuple;
-        }
+        else if (tuple && tuple->stage == SHELL_SENT)
+            shell_pending_share(pending, out, *anchor, tuple);
     }
     if (!anchored)
         *anchor = shell_pending_current(pending);
@@ -98,7 +97,7 @@ static bool emit(shell_child *child, const json_t *message, sleet_collector *out
         shell_send(child, shell_receivers(child->settings, stream));
 
     shell_tuple *anchor = NULL;
-    if (!choose_anchor(&child->pending, json_object_get(message, "anchors"), &anchor) ||
+    if (!choose_anchor(&child->pending, out, json_object_get(message, "anchors"), &anchor) ||
         !(anchor ? sleet_resume(out, anchor->ticket) : child->in_tick)) {
         sleet_log(SLEET_LOG_WARN, "%s: dropped an emit that belongs to no open tuple and to no tick",
                   child->name);

@@ -117,12 +117,13 @@ shell_tuple *shell_pending_current(shell_pending *pending)
     return tuple_at(pending, pending->first_unanswered);
 }
 
-void shell_pending_share(shell_pending *pending, shell_tuple *tuple)
+void shell_pending_share(shell_pending *pending, sleet_collector *out, shell_tuple *one, shell_tuple *other)
 {
-    if (tuple->stage == SHELL_SENT && !tuple->shares_emit) {
-        tuple->shares_emit = true;
-        pending->sharing++;
-    }
+    shell_pending_settle(pending, out); /* Or earlier answers would wait on this group too. */
+    pending->sharing += !one->shares_emit;
+    one->shares_emit = true;
+    pending->sharing += !other->shares_emit;
+    other->shares_emit = true;
 }
 
 void shell_tuple_spoil(shell_tuple *tuple, const sleet_error *why)
@@ -189,7 +190,8 @@ void shell_pending_take_back(shell_pending *pending, sleet_collector *out, int64
                              const sleet_error *why)
 {
     /* An error and then one fail: the child has named the tuple that it died of. */
-    bool explained = pending->complaint[0] && answer_count(pending) == 1 && answer_at(pending, 0)->fault;
+    bool explained = pending->complaint[0] && !pending->sharing && answer_count(pending) == 1 &&
+                     answer_at(pending, 0)->fault;
     bool failed_together = pending->complaint_shared && answer_count(pending) > 1;
     if (!failed_together)
         shell_pending_settle(pending, out);

@@ -66,7 +66,8 @@ shell_tuple *shell_pending_find(const shell_pending *pending, int64_t id);
 /* The tuple that the child is likely at: its oldest unanswered, else its last answered, else NULL. */
 shell_tuple *shell_pending_current(shell_pending *pending);
 
-void shell_pending_share(shell_pending *pending, shell_tuple *tuple);
+/* Two unanswered tuples have an emit in common. */
+void shell_pending_share(shell_pending *pending, sleet_collector *out, shell_tuple *one, shell_tuple *other);
 
 /* The tuple will be rejected however the child answers. Its first fault counts. */
 void shell_tuple_spoil(shell_tuple *tuple, const sleet_error *why);

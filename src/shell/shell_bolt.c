@@ -28,7 +28,8 @@ static bool on_wait(void *self, int64_t wait_ms, sleet_collector *out, sleet_err
 {
     shell_child *child = self;
     shell_pending_drop_stale(&child->pending, out);
-    return shell_child_exchange(child, wait_ms, out, err);
+    int64_t tick_ms = child->settings->setup.tick_ms;
+    return shell_child_exchange(child, tick_ms ? sleet_earlier(wait_ms, tick_ms) : wait_ms, out, err);
 }
 
 static bool exchange_until_idle(shell_child *child, sleet_collector *out, sleet_error *err)

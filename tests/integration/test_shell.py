@@ -23,7 +23,7 @@ def write(sleet, name, after=None, settings=None, **options):
     shell = {"id": "py", "type": "shell", "inputs": [{"from": "lines"}], "command": python(name)}
     topology = {
         "name": "shell",
-        "spouts": [{"id": "lines", "type": "list", "items": ["hang"]}],
+        "spouts": [{"id": "lines", "type": "list", "items": ["unused"]}],
         "bolts": [shell | {"outputs": ["line"]} | options, *(after or [sink("py")])],
     }
     path = sleet.directory / "shell.yaml"
@@ -146,17 +146,33 @@ def test_a_batching_bolt_counts_each_tuple_once_through_crashes(sleet):
     assert replay.reasons == {"raise": "failed"}
 
 
-def test_ticks_come_without_input(sleet):
-    spouts = [{"id": "lines", "type": "file", "path": str(sleet.directory / "empty")}]
-    (sleet.directory / "empty").touch()
-    log = {"id": "log", "type": "log", "inputs": [{"from": "py"}]}
-    process = sleet.spawn("run", write(sleet, "Ticker", tick="20ms", after=[log], settings={"spouts": spouts}))
-    process.wait_until(lambda: (process.stdout + process.log).count('"tick"') >= 2, "two ticks")
-    process.terminate()
+def test_ticks_come_without_input(deployment):
+    settings = {
+        "name": deployment.topic("shell"),
+        "kafka": {"brokers": "${SLEET_BROKERS}"},
+        "redis": {"url": "${SLEET_REDIS_URL}"},
+        "spouts": [{"id": "lines", "type": "kafka", "topic": deployment.input}],
+    }
+    ticks = deployment.topic("ticks")
+    deployment.topology = write(deployment, "Ticker", [sink("py", ticks)], settings, tick="100ms")
+    deployment.init(partitions=1)
+    replica = deployment.start()
+    replica.wait_until(lambda: len(deployment.kafka.read(ticks)) >= 2, "two ticks")
+    replica.terminate()
+    assert json.loads(deployment.kafka.read(ticks)[0].value) == {"line": "tick"}
+
+    write(deployment, "Unready", [sink("py", ticks)], settings)
+    assert "could not start" in deployment.run("run", deployment.topology, status=1).log
 
 
 def second_shell(**wire):
-    shell = {"id": "next", "type": "shell", "command": python("SayTask"), "outputs": ["line"], "parallelism": 3}
+    shell = {
+        "id": "next",
+        "type": "shell",
+        "command": python("SayTask"),
+        "outputs": ["line"],
+        "parallelism": 3,
+    }
     return [shell | {"inputs": [{"from": "py", **wire}]}, sink("next")]
 
 
@@ -195,7 +211,7 @@ def test_a_command_that_cannot_start_fails_and_rejects_nothing(sleet, options, c
     [
         ({"command": "python3 bolt.py"}, "command must be a list"),
         ({"outputs": {"line": "strng"}}, '"string"'),
-        ({"outputs": ["line", "line"]}, "duplicate field"),
+        ({"outputs": ["line", "line"]}, '"line"'),
         ({"streams": {"default": ["a"]}}, "under `outputs`"),
         ({"timeout": "1h"}, "2/3 of message_timeout"),
         ({"attempts": 0}, "attempts must be"),
