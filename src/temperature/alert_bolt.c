@@ -12,7 +12,7 @@ struct alert_config {
 struct alerter {
     const struct rules *rules;
     struct alert_texts texts;
-    int64_t refreshed_ms; /* When state was last loaded, or the rules changed. */
+    int64_t awake_since_ms; /* When state was last loaded, the rules changed, or an outage ended. */
 };
 
 static const sleet_option options[] = {RULEBOOK_OPTION(struct alert_config, book), {0}};
@@ -69,13 +69,17 @@ static bool on_timer(void *self, int64_t clock_ms, sleet_collector *out, sleet_e
 {
     struct alerter *alerter = self;
     struct visit visit;
-    return revisit(alerter, out, &visit, err) && sleet_check_silence(&visit, clock_ms, alerter->refreshed_ms);
+    if (!revisit(alerter, out, &visit, err))
+        return false;
+    if (visit.device->timer_ms < clock_ms - TICK_DELAY_MS_MAX)
+        alerter->awake_since_ms = sleet_later(alerter->awake_since_ms, clock_ms);
+    return sleet_check_silence(&visit, clock_ms, alerter->awake_since_ms);
 }
 
 static bool on_refresh(void *self, sleet_collector *out, sleet_error *err)
 {
     struct alerter *alerter = self;
-    alerter->refreshed_ms = sleet_now_ms(out);
+    alerter->awake_since_ms = sleet_now_ms(out);
     struct visit visit;
     if (!revisit(alerter, out, &visit, err))
         return false;

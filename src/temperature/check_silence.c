@@ -9,9 +9,9 @@
 /* Each distinct due time costs a tick and a scan, so timers are rounded up by at most this much. */
 #define TIMER_GRAIN_MS_MAX 8192
 #define TIMER_GRAINS_PER_WAIT 16
-#define TICK_DELAY_MS_MAX (INT64_C(2) * TIMER_GRAIN_MS_MAX)
 
-/* After an outage, devices need a moment to deliver what they held back. */
+/* After an outage, devices need a moment to deliver what they held back. Each silence gets it once,
+ * so that neither constant lag nor constant restarts hide a death. */
 #define WAKING_MS (MINUTE_MS / 2)
 
 /* A rebuild can only infer what was reported before it. Firing once more covers a wrong guess. */
@@ -136,6 +136,7 @@ static void recall_outage(struct visit *visit, int64_t at_ms)
 static void note_message(struct device *device, int64_t at_ms, const sleet_collector *out)
 {
     device->heard_ms = sleet_now_ms(out);
+    device->excused = false;
     device->heard = at_ms == FAULT_NO_TIME ? HEARD_UNSTAMPED : HEARD_STAMPED;
     if (at_ms != FAULT_NO_TIME && (!device->stamped || at_ms > device->stamp_ms)) {
         if (device->stamped)
@@ -199,7 +200,8 @@ static bool judge(struct visit *visit, int64_t clock_ms, int64_t awake_since_ms)
     if ((offline ? offline->repeat_ms : visit->device->heard_ms + wait_ms) > clock_ms)
         return true;
     int64_t awake_ms = awake_since_ms + sleet_earlier(wait_ms, WAKING_MS);
-    if (awake_ms > clock_ms && !sleet_is_rebuilt(visit->out)) {
+    if (awake_ms > clock_ms && !visit->device->excused && !sleet_is_rebuilt(visit->out)) {
+        visit->device->excused = true;
         wake_at(visit, awake_ms, wait_ms);
         return true;
     }

@@ -5,6 +5,9 @@
 #include "temperature/alert.h"
 #include "temperature/fault.h"
 
+/* A timer that fires later than this was held up by an outage or a backlog. */
+#define TICK_DELAY_MS_MAX (MINUTE_MS / 4)
+
 /* check_limits.c: HIGH_TEMPERATURE and LOW_TEMPERATURE. */
 bool sleet_check_limits(struct visit *visit, const struct reading *reading, bool late);
 bool sleet_retire_limits(struct visit *visit);

@@ -113,6 +113,7 @@ struct device {
     uint32_t parts : 8; /* One bit for each. */
     uint32_t heard : 2;
     uint32_t stamped : 1;
+    uint32_t excused : 1; /* This silence has had its extra time after an outage. */
     char texts[];
 };
 

@@ -271,6 +271,20 @@ static void a_death_during_a_stop_is_noticed_after_a_moment(void **unused)
     expect("FIRING OFFLINE 0");
 }
 
+static void an_outage_excuses_each_silence_once(void **unused)
+{
+    (void)unused;
+    start("rules: []");
+    send(20);
+    tick(fake.now_ms += HOUR_MS);
+    pass(29 * SECOND_MS);
+    send_stamped(START_MS + 1, 20);
+    tick(fake.now_ms += HOUR_MS);
+    expect("");
+    tick(fake.now_ms += HOUR_MS);
+    expect("FIRING OFFLINE 1");
+}
+
 static void a_run_that_ends_reports_silence_at_once(void **unused)
 {
     (void)unused;
@@ -482,6 +496,7 @@ int main(void)
         cmocka_unit_test_teardown(a_quiet_device_is_small_and_seldom_moves_its_timer, stop),
         cmocka_unit_test_teardown(a_backlog_is_no_silence, stop),
         cmocka_unit_test_teardown(a_death_during_a_stop_is_noticed_after_a_moment, stop),
+        cmocka_unit_test_teardown(an_outage_excuses_each_silence_once, stop),
         cmocka_unit_test_teardown(a_run_that_ends_reports_silence_at_once, stop),
         cmocka_unit_test_teardown(a_listed_sensor_must_report, stop),
         cmocka_unit_test_teardown(retiring_a_device_resolves_its_incidents_and_forgets_it, stop),
