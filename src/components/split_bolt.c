@@ -1,4 +1,5 @@
 /* Cuts text into words. Case and white space are Unicode's, whatever the locale. */
+#include <endian.h>
 #include <stdlib.h>
 #include <unicase.h>
 #include <unictype.h>
@@ -95,15 +96,6 @@ static sleet_str lower(sleet_buf *space, sleet_str text)
     return (sleet_str){lowered, len};
 }
 
-static inline bool emit_word(struct splitter *splitter, sleet_str word, sleet_collector *out,
-                             sleet_error *err)
-{
-    if (word.len == 0)
-        return true;
-    splitter->row[0] = sleet_string(splitter->config->lowercase ? lower(&splitter->lowered, word) : word);
-    return sleet_emit(out, splitter->row, splitter->config->outputs.count, err);
-}
-
 /* The length of the white space character at `at`, or 0. */
 static inline size_t space_at(const char *at, const char *end)
 {
@@ -115,6 +107,20 @@ static inline size_t space_at(const char *at, const char *end)
     return uc_is_property_white_space(character) ? (size_t)len : 0;
 }
 
+/* Skips, eight at a time, bytes that are ASCII and above the space. It may stop early. */
+static inline const char *skip_plain(const char *at, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t bytes; end - at >= 8; at += 8) {
+        memcpy(&bytes, at, sizeof bytes);
+        bytes = le64toh(bytes);
+        uint64_t others = ((bytes - ones * '!') | bytes) & ones * 0x80;
+        if (others)
+            return at + __builtin_ctzll(others) / 8;
+    }
+    return at;
+}
+
 /* Returns the start of the next gap between words, or `end`. */
 static inline const char *find_gap(const char *separator, const char *at, const char *end, size_t *gap_len)
 {
@@ -123,9 +129,29 @@ static inline const char *find_gap(const char *separator, const char *at, const 
         const char *found = memmem(at, (size_t)(end - at), separator, *gap_len);
         return found ? found : end;
     }
-    while (at < end && ((signed char)*at > ' ' || (*gap_len = space_at(at, end)) == 0))
+    at = skip_plain(at, end);
+    while (at < end && (*gap_len = space_at(at, end)) == 0)
         at++;
     return at;
+}
+
+static bool emit_words(struct splitter *splitter, sleet_str text, bool lower_each, sleet_collector *out,
+                       sleet_error *err)
+{
+    const char *end = text.data + text.len;
+    for (const char *at = text.data;;) {
+        size_t gap_len = 0;
+        const char *gap = find_gap(splitter->config->separator, at, end, &gap_len);
+        if (gap > at) {
+            sleet_str word = {at, (size_t)(gap - at)};
+            splitter->row[0] = sleet_string(lower_each ? lower(&splitter->lowered, word) : word);
+            if (!sleet_emit(out, splitter->row, splitter->config->outputs.count, err))
+                return false;
+        }
+        if (gap == end)
+            return true;
+        at = gap + gap_len;
+    }
 }
 
 static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sleet_error *err)
@@ -135,20 +161,15 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
     sleet_str text = sleet_without_byte_order_mark(sleet_tuple_str(in, config->input));
     if (text.len == 0)
         return true;
+    sleet_kept_copy(&config->kept, in, splitter->row + 1);
+
+    /* ASCII is lowered in one pass, unless that could change where a separator is found. */
+    if (config->lowercase && !config->separator &&
+        lower_ascii(text, sleet_buf_reserve(&splitter->lowered, text.len)))
+        return emit_words(splitter, (sleet_str){splitter->lowered.data, text.len}, false, out, err);
     if (in->values[config->input].type == SLEET_BYTES && !sleet_is_utf8(text))
         return sleet_reject(err, "malformed", "%s is not valid UTF-8", in->fields[config->input].name);
-
-    sleet_kept_copy(&config->kept, in, splitter->row + 1);
-    const char *end = text.data + text.len;
-    for (const char *at = text.data;;) {
-        size_t gap_len = 0;
-        const char *gap = find_gap(config->separator, at, end, &gap_len);
-        if (!emit_word(splitter, (sleet_str){at, (size_t)(gap - at)}, out, err))
-            return false;
-        if (gap == end)
-            return true;
-        at = gap + gap_len;
-    }
+    return emit_words(splitter, text, config->lowercase, out, err);
 }
 
 const sleet_bolt_type sleet_split_bolt = {

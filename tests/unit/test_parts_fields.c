@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "parts_rig.h"
+#include "topology/topology.h"
 
 #define PARSE(options) "- {id: it, type: parse, inputs: [{from: in}], " options "}\n" PARTS_SINK
 #define AFTER_PARSE(options)                                                                                 \
@@ -83,6 +84,26 @@ static void a_record_is_skipped_only_if_it_surely_fails_the_condition(void **unu
     parts_assert_gives(&rig, "{'event':'sale'}", "!missing_field");
     parts_assert_gives(&rig, "{'event':'sale','amount':[]}", "!malformed");
     parts_assert_gives(&rig, "{'amount':10}", "!missing_field");
+    parts_close(&rig);
+}
+
+static void avro_is_read_once_the_service_has_started(void **unused)
+{
+    (void)unused;
+    parts_open(&rig, NULL,
+               PARSE("fields: {deviceId: string, temperature: float, timestamp: int}, "
+                     "format: {type: avro, schema: '" SLEET_SOURCE_DIR "/schemas/reading.avsc'}"));
+    const char *reading = "{'deviceId':'d','temperature':2.0,'timestamp':3}";
+    parts_assert_gives(&rig, reading, reading);
+
+    const sleet_node *node = &rig.topology->graph.nodes[1];
+    sleet_error err;
+    assert_true(node->component->start(node->config, &err));
+    static const char bytes[] = {2, 'd', 0, 0, 0, 0, 0, 0, 0, 0x40, 6, 0, 0, 0};
+    parts_feed_bytes(&rig, (sleet_str){bytes, sizeof bytes});
+    parts_assert_published(&rig, reading);
+    parts_feed_bytes(&rig, (sleet_str){bytes, 5});
+    parts_assert_published(&rig, "!malformed");
     parts_close(&rig);
 }
 
@@ -217,6 +238,7 @@ int main(void)
         cmocka_unit_test(a_value_is_converted_without_loss_or_rejected),
         cmocka_unit_test(a_default_stands_for_an_absent_value_but_not_for_a_wrong_one),
         cmocka_unit_test(a_record_is_skipped_only_if_it_surely_fails_the_condition),
+        cmocka_unit_test(avro_is_read_once_the_service_has_started),
         cmocka_unit_test(a_filter_sends_each_tuple_to_one_of_its_streams),
         cmocka_unit_test(a_pattern_sees_the_whole_of_a_long_text_or_one_with_a_zero_byte),
         cmocka_unit_test(project_picks_orders_and_renames),

@@ -20,6 +20,7 @@ static void case_and_white_space_are_unicode_s(void **unused)
         {"ÉTÉ\u00A0МИР\u3000雪\u2028X\xC2\x85Y", "{'w':'été'} {'w':'мир'} {'w':'雪'} {'w':'x'} {'w':'y'}"},
         {"ΟΔΟΣ Straße İ \U00010400", "{'w':'οδος'} {'w':'straße'} {'w':'i\u0307'} {'w':'\U00010428'}"},
         {"\uFEFFOne à\u200Bb", "{'w':'one'} {'w':'à\u200Bb'}"},
+        {"Extraordinarily!\x7F~ LONG\u2003ones", "{'w':'extraordinarily!\x7F~'} {'w':'long'} {'w':'ones'}"},
         {"\u2003", ""},
         {"good \xFF", "!malformed"},
         {"cut \xE2\x80", "!malformed"},
@@ -51,6 +52,9 @@ static void a_separator_replaces_white_space(void **unused)
     (void)unused;
     parts_open(&rig, NULL, SPLIT("separator: '--', keep: [offset]"));
     parts_assert_gives(&rig, "--A b----c-d--", "{'w':'A b','offset':1} {'w':'c-d','offset':1}");
+    parts_close(&rig);
+    parts_open(&rig, NULL, SPLIT("separator: X, lowercase: true"));
+    parts_assert_gives(&rig, "AxBXC", "{'w':'axb'} {'w':'c'}");
     parts_close(&rig);
 }
 
