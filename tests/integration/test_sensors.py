@@ -1,8 +1,11 @@
 """Silent and faulty sensors, and changing rules, on real servers."""
 
+from dataclasses import replace
+
 import yaml
 
 from harness.exact import REBUILT, published
+from harness.fleet import fleet
 from harness.group import quicken
 from harness.model import predict_faults
 from harness.reading import PAST, Reading, now
@@ -75,11 +78,13 @@ def test_rules_reload_as_a_config_map_changes_and_a_bad_file_is_refused(deployme
 
 
 def test_faults_agree_with_the_model(sleet):
-    values = [-127, 120, -127, 20, 20, 120, -127, 20, -127, -127, 20, 120]
-    readings = [Reading("a", PAST + second * 1000, value) for second, value in enumerate(values)]
-    alerts = sleet.replay(readings).alerts
-    assert [(alert["status"], alert["severity"]) for alert in alerts] == [*predict_faults(readings)]
-    assert len(alerts) == 8
+    readings = fleet(61, devices=1, each=3000)
+    readings += [replace(readings[-1], temperature=value, unit="Celsius") for value in (-127, 120, -127, 20)]
+    faults = [alert for alert in sleet.replay(readings).alerts if alert["type"] == "SENSOR_FAULT"]
+    assert [(alert["status"], alert["severity"]) for alert in faults] == [*predict_faults(readings)]
+    assert (
+        len({(alert["alertId"], alert["status"], alert["severity"]) for alert in faults}) == len(faults) > 20
+    )
 
 
 def test_a_topology_without_the_faults_input_raises_the_other_alerts(sleet):
