@@ -51,17 +51,24 @@ static bool is_rebuilt(const rd_kafka_message_t *record)
            !rd_kafka_header_get_last(headers, "sleet-rebuilt", &value, &size);
 }
 
+static bool offer(sleet_courier *courier, const rd_kafka_message_t *record)
+{
+    const sleet_errand *errand = &courier->errand;
+    if (record->payload && !is_rebuilt(record))
+        return errand->admit(errand->owner, record);
+    if (record->payload && errand->rebuilt)
+        errand->rebuilt(errand->owner, record);
+    courier->figures[SLEET_FIGURE_SKIPPED]++;
+    return true;
+}
+
 /* Returns true if it stopped only to give the requests a turn. */
 static bool read_records(sleet_courier *courier)
 {
     for (size_t i = 0; i < RECORDS_PER_TURN; i++) {
         if (!courier->waiting && courier->backlog.count < SLEET_BACKLOG_MESSAGES)
             courier->waiting = sleet_feed_next(courier->feed);
-        if (!courier->waiting)
-            return false;
-        if (!courier->waiting->payload || is_rebuilt(courier->waiting))
-            courier->figures[SLEET_FIGURE_SKIPPED]++;
-        else if (!courier->errand.admit(courier->errand.owner, courier->waiting))
+        if (!courier->waiting || !offer(courier, courier->waiting))
             return false;
         rd_kafka_message_destroy(courier->waiting);
         courier->waiting = NULL;

@@ -41,6 +41,9 @@ typedef struct sleet_errand {
      * backlog. So does one that the ledger knows as sent, for which `outcome` is NULL. */
     void (*attempted)(void *owner, const sleet_message *message, const sleet_outcome *outcome);
 
+    /* Sees each rebuilt record, for which nothing is sent. */
+    void (*rebuilt)(void *owner, const rd_kafka_message_t *record);
+
     /* Follows one or more refusals, to make them durable. If it fails, those messages are sent again. */
     bool (*keep_refusals)(void *owner, sleet_error *err);
 

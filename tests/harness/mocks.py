@@ -1,4 +1,5 @@
-"""SendGrid and Twilio on loopback. Like the real ones, they refuse a malformed request."""
+"""Outside services on loopback, and SendGrid and Twilio among them. Like the real ones, they refuse a malformed
+request."""
 
 import base64
 import json
@@ -21,6 +22,19 @@ class Message:
     to: str
     text: str
     subject: str = ""
+    # The whole JSON body, for the services whose tests need more than the text.
+    json: Any = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    headers: Headers
+    body: bytes
+
+
+Answer = tuple[int, dict[str, str], bytes]
 
 
 @dataclass(frozen=True)
@@ -42,20 +56,22 @@ class Fault:
     # Blames the sender, as a service does for an unverified one.
     bad_sender: bool = False
     padding: int = 0
+    # In place of the service's usual error.
+    body: bytes | None = None
 
 
 HANG = Fault()
 
 
-class _RefusalError(Exception):
+class RefusalError(Exception):
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
         self.status = status
 
 
-def _require(condition: object, status: int, cause: str) -> None:
+def require(condition: object, status: int, cause: str) -> None:
     if not condition:
-        raise _RefusalError(status, cause)
+        raise RefusalError(status, cause)
 
 
 @dataclass
@@ -69,9 +85,9 @@ class MockService(ABC):
     """A context manager. Every error it answers with echoes the credentials, as a careless service might."""
 
     secret: ClassVar[str]
-    authorization: ClassVar[str]
+    authorization: ClassVar[str | None] = None
     path: ClassVar[str]
-    content_type: ClassVar[str]
+    content_type: ClassVar[str] = "application/json"
     success: ClassVar[int]
 
     def __init__(self) -> None:
@@ -121,16 +137,13 @@ class MockService(ABC):
             self._heals += 1
             self._changed.notify_all()
 
-    def answer(self, path: str, headers: Headers, body: bytes) -> tuple[int, dict[str, str], bytes] | None:
-        echo = f"{headers['Authorization']} {self.secret}"
+    def answer(self, request: Request) -> Answer | None:
+        echo = f"{request.headers['Authorization']} {self.secret}"
         try:
-            _require(path == self.path, 404, f"no such resource: {path}")
-            _require(headers["Authorization"] == self.authorization, 401, "bad credentials")
-            _require(headers.get_content_type() == self.content_type, 415, "wrong content type")
-            message = self._parse(body.decode())
-        except (_RefusalError, ValueError, LookupError, TypeError) as error:
+            message = self._read(request)
+        except (RefusalError, ValueError, LookupError, TypeError) as error:
             self.malformed.append(repr(error))
-            status = error.status if isinstance(error, _RefusalError) else 400
+            status = error.status if isinstance(error, RefusalError) else 400
             return status, {}, json.dumps(self._error(status, f"{error} {echo}", False)).encode()
 
         fault = self._record(message)
@@ -140,7 +153,18 @@ class MockService(ABC):
             return None
         wait = {} if fault.retry_after is None else {"Retry-After": str(fault.retry_after)}
         content = json.dumps(self._error(fault.status, f"injected fault {echo}", fault.bad_sender))
-        return fault.status, {**wait, **fault.headers}, (content + " " * fault.padding).encode()
+        return fault.status, {**wait, **fault.headers}, fault.body or (content + " " * fault.padding).encode()
+
+    def _read(self, request: Request) -> Message:
+        require(
+            (request.method, request.path) == ("POST", self.path), 404, f"no such resource: {request.path}"
+        )
+        self._authenticate(request)
+        require(request.headers.get_content_type() == self.content_type, 415, "wrong content type")
+        return self._parse(request.body.decode())
+
+    def _authenticate(self, request: Request) -> None:
+        require(request.headers["Authorization"] == self.authorization, 401, "bad credentials")
 
     def _record(self, message: Message) -> Fault | None:
         with self._changed:
@@ -162,18 +186,25 @@ class MockService(ABC):
     @abstractmethod
     def _parse(self, body: str) -> Message: ...
 
-    @abstractmethod
-    def _receipt(self) -> bytes: ...
+    def _receipt(self) -> bytes:
+        return b""
 
-    @abstractmethod
-    def _error(self, status: int, text: str, bad_sender: bool) -> dict[str, Any]: ...
+    def _error(self, status: int, text: str, bad_sender: bool) -> dict[str, Any]:
+        return {"message": text}
+
+
+def require_email(message: Message) -> Message:
+    for address in (message.sender, message.to):
+        require(re.fullmatch(r"[^@\s]+@[^@\s]+\.[^@\s]+", address), 400, f"bad address {address!r}")
+    require(re.fullmatch(r"[^\r\n]{1,998}", message.subject), 400, "the subject is not one line")
+    require(message.text, 400, "no text")
+    return message
 
 
 class SendGridMock(MockService):
     secret = "SG.mock-key.q7Zr2Lx9Vb4Tn8Wc"
     authorization = f"Bearer {secret}"
     path = "/v3/mail/send"
-    content_type = "application/json"
     success = 202
 
     def env(self, *recipients: str) -> dict[str, str]:
@@ -186,18 +217,11 @@ class SendGridMock(MockService):
 
     def _parse(self, body: str) -> Message:
         mail = json.loads(body)
-        _require(mail.keys() == {"personalizations", "from", "subject", "content"}, 400, f"fields {[*mail]}")
+        require(mail.keys() == {"personalizations", "from", "subject", "content"}, 400, f"fields {[*mail]}")
         [personalization], [content] = mail["personalizations"], mail["content"]
         [to] = personalization["to"]
-        message = Message(mail["from"]["email"], to["email"], content["value"], mail["subject"])
-        for address in (message.sender, message.to):
-            _require(re.fullmatch(r"[^@\s]+@[^@\s]+\.[^@\s]+", address), 400, f"bad address {address!r}")
-        _require(re.fullmatch(r"[^\r\n]{1,998}", message.subject), 400, "the subject is not one line")
-        _require(content["type"] == "text/plain" and message.text, 400, "no plain text")
-        return message
-
-    def _receipt(self) -> bytes:
-        return b""
+        require(content["type"] == "text/plain", 400, "no plain text")
+        return require_email(Message(mail["from"]["email"], to["email"], content["value"], mail["subject"]))
 
     def _error(self, status: int, text: str, bad_sender: bool) -> dict[str, Any]:
         return {"errors": [{"message": text, "field": "from.email" if bad_sender else None}]}
@@ -221,14 +245,14 @@ class TwilioMock(MockService):
         }
 
     def _parse(self, body: str) -> Message:
-        _require(re.fullmatch(r"([\w.~*+&=-]|%[0-9A-Fa-f]{2})+", body, re.ASCII), 400, "not form-encoded")
+        require(re.fullmatch(r"([\w.~*+&=-]|%[0-9A-Fa-f]{2})+", body, re.ASCII), 400, "not form-encoded")
         pairs = parse_qsl(body, strict_parsing=True, errors="strict")
         names = sorted(name for name, _ in pairs)
-        _require(names in (["Body", "From", "To"], ["Body", "MessagingServiceSid", "To"]), 400, f"{names}")
+        require(names in (["Body", "From", "To"], ["Body", "MessagingServiceSid", "To"]), 400, f"{names}")
         form = dict(pairs)
         for number in (form[name] for name in ("From", "To") if name in form):
-            _require(re.fullmatch(r"\+[1-9]\d{6,14}", number), 400, f"not an E.164 number: {number!r}")
-        _require(len(form["Body"].encode("utf-16-le")) <= 2 * 1600, 400, "over 1,600 characters")
+            require(re.fullmatch(r"\+[1-9]\d{6,14}", number), 400, f"not an E.164 number: {number!r}")
+        require(len(form["Body"].encode("utf-16-le")) <= 2 * 1600, 400, "over 1,600 characters")
         return Message(form.get("From") or form["MessagingServiceSid"], form["To"], form["Body"])
 
     def _receipt(self) -> bytes:
@@ -260,7 +284,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         length = int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(length)
-        answer = self.server.service.answer(self.path, self.headers, body) if len(body) == length else None
+        request = Request(self.command, self.path, self.headers, body)
+        answer = self.server.service.answer(request) if len(body) == length else None
         if answer is None:
             self.close_connection = True
             return
@@ -271,6 +296,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
+
+    do_GET = do_PUT = do_DELETE = do_POST  # noqa: N815
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
