@@ -1,5 +1,4 @@
-"""Outside services on loopback, and SendGrid and Twilio among them. Like the real ones, they refuse a malformed
-request."""
+"""Outside services on loopback, SendGrid and Twilio first. Like the real ones, they refuse a bad request."""
 
 import base64
 import json
@@ -297,7 +296,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_PUT = do_DELETE = do_POST  # noqa: N815
+    do_GET = do_PUT = do_DELETE = do_POST
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

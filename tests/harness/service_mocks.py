@@ -253,7 +253,7 @@ class WebhookMock(MockService):
 
 
 class EndpointMock(MockService):
-    """Takes any request. A message's `sender` is its Idempotency-Key, `to` its path and `subject` its method."""
+    """A message's `sender` is its Idempotency-Key, `to` its path and `subject` its method."""
 
     secret = "mock7endpoint3f9c1d5e8b2a"
     success = 200
