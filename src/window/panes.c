@@ -275,7 +275,7 @@ static bool close_spilled(struct panes *panes, int64_t until, sleet_error *err)
     sleet_buf all = {0};
     size_t step = bytes_of(panes, 1);
     bool ok = take_waiting(panes, &all, err);
-    if (ok)
+    if (all.len)
         qsort(all.data, all.len / step, step, by_time);
     for (size_t at = 0; ok && at < all.len; at += step) {
         const struct pane *pane = (const struct pane *)(all.data + at);

@@ -12,4 +12,10 @@ target_link_libraries(bench-floor PRIVATE sleet_allocator bench_common sleet_cor
 add_executable(bench-check tools/check.c tools/expected.c)
 target_link_libraries(bench-check PRIVATE sleet_allocator bench_common sleet_core)
 
-add_custom_target(bench-tools DEPENDS bench-produce bench-floor bench-check)
+add_executable(bench-check-words tools/check_words.c)
+target_link_libraries(bench-check-words PRIVATE sleet_allocator bench_common sleet_core)
+
+add_executable(bench-endpoint tools/endpoint.c)
+target_link_libraries(bench-endpoint PRIVATE bench_common ${CIVETWEB_LIBRARY})
+
+add_custom_target(bench-tools DEPENDS bench-produce bench-floor bench-check bench-check-words bench-endpoint)

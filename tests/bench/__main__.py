@@ -22,18 +22,18 @@ from bench.workload import BUILD
 _FULL = {
     "readings": 10_000_000,
     "warm_up": 2_000_000,
-    "seconds": 10,
+    "seconds": 4,
     "repeats": 5,
-    "other_repeats": 5,
+    "other_repeats": 1,
     "scenarios": [*SCENARIOS],
 }
 _QUICK = {
     "readings": 2_000_000,
     "warm_up": 1_000_000,
-    "seconds": 5,
+    "seconds": 4,
     "repeats": 1,
     "other_repeats": 1,
-    "scenarios": [HEADLINE, "unkeyed", "latency-1k", "idle", "recovery"],
+    "scenarios": [HEADLINE, "unkeyed", "avro", "word-count", "latency-1k", "idle", "recovery"],
 }
 
 _EPILOG = "\n".join(
@@ -42,7 +42,7 @@ _EPILOG = "\n".join(
         *(f"  {name:16} {scenario.title}" for name, scenario in SCENARIOS.items()),
         f"  {'untuned':16} All from {UNTUNED[0].name} on",
         "",
-        f"systems: {', '.join(SYSTEMS)} (alo: at least once)",
+        f"systems: {', '.join(SYSTEMS)} (rules: with 1,000 rules; alo: at least once)",
         "",
         "environment:",
         "  SLEET_BIN        measure this binary instead of building one",
@@ -79,8 +79,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--quick", action="store_true", help="the main scenarios, smaller and once each: under 10 minutes")
     add("--scenarios", type=_names([*SCENARIOS, "untuned"]), metavar="A,B", help="default: all")
     add("--systems", type=_names(SYSTEMS), default=SYSTEMS, metavar="A,B", help="default: all")
-    add("--repeats", type=_count, metavar="N", help=f"runs of each system in {HEADLINE} (default: 5)")
-    add("--other-repeats", type=_count, metavar="N", help="of other scenarios and alo peers (default: 5)")
+    add("--repeats", type=_count, metavar="N", help="runs of each system that decides a target (5)")
+    add("--other-repeats", type=_count, metavar="N", help="of the rest, such as a peer far behind (1)")
     add(
         "--readings",
         type=_count,
@@ -88,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
         help="timed in a full backlog (10000000); others scale with it",
     )
     add("--warm-up", type=_count, metavar="N", help="readings a JVM gets before it is timed (2000000)")
-    add("--seconds", type=_count, metavar="N", help="how long latency and idle cost are measured (10)")
+    add("--seconds", type=_count, metavar="N", help="how long latency and idle cost are measured (4)")
     add(
         "--latency-commit-ms",
         type=_count,

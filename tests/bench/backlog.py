@@ -1,31 +1,21 @@
 """Scenarios that time a system over input that is already there."""
 
 import os
-import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 
 from bench.native import SleetSystem
 from bench.scenario import PARTITIONS, Measure, Scenario, open_system
-from bench.system import Drained, Figures, Job, System
+from bench.system import Figures, Job
 from bench.testbed import Options, Testbed
-from bench.workload import HOUR_MS, Workload, now_ms
+from bench.workload import HOUR_MS, Format, Workload, now_ms
 
 HISTORY_HOURS = 720
 
-
-def _figures(system: System, drained: Drained) -> Figures:
-    cost, readings = drained.cost, drained.readings
-    return {
-        "readings": readings,
-        "readings_per_cpu_s": readings / cost.cpu,
-        "readings_per_s": readings / cost.seconds,
-        "cpu_ns": cost.cpu / readings * 1e9,
-        "broker_cpu_ns": cost.broker_cpu / readings * 1e9,
-        **({"redis_cpu_ns": cost.redis_cpu / readings * 1e9} if cost.redis_cpu else {}),
-        **system.memory(),
-    }
+# Storm is ten times slower, so this keeps it busy for as long as the others.
+_STORM_SHARE = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +32,15 @@ class Backlog(Scenario):
     forwarded: bool = False
     closes_hours: bool = True
     producer: tuple[str, ...] = ()
+    format: Format = Format.JSON
     peer_commit_ms: int = 3000
+
+    def warm_up(self, options: Options) -> int:
+        return options.warm_up if self.has_peers else 0
 
     def workload(self, options: Options) -> Workload:
         """Ends in the present hour, which the clock cannot close. Its last round closes the one before."""
-        readings = int(options.readings * self.share) + (options.warm_up if self.has_peers else 0)
+        readings = int(options.readings * self.share) + self.warm_up(options)
         rounds = max(2, -(-readings // self.devices))
         start_ms = now_ms() // HOUR_MS * HOUR_MS - (rounds - 1) * self.interval_ms * self.closes_hours
         return Workload(
@@ -57,25 +51,48 @@ class Backlog(Scenario):
             excursion_one_in=self.excursion_one_in,
             malformed=self.malformed,
             keyed=self.keyed,
+            format=self.format,
         )
 
-    def job(self, topic: str) -> Job:
-        return Job(topic, self.partitions, self.devices, "throughput", self.peer_commit_ms)
+    def job(self, topic: str, options: Options) -> Job:
+        warm_up = self.warm_up(options)
+        return Job(topic, self.partitions, self.devices, "throughput", self.peer_commit_ms, warm_up, self.format)
 
     @contextmanager
     def prepared(self, testbed: Testbed) -> Iterator[Measure]:
-        workload = self.workload(testbed.options)
-        with testbed.input_topic(self.partitions) as topic:
-            testbed.produce(workload, topic, properties=self.producer)
-            os.sync()  # Or the first system would run beside the kernel's write-back.
+        with ExitStack() as topics:
+
+            @cache
+            def produced(share: float) -> tuple[Workload, str]:
+                workload = replace(self, share=share).workload(testbed.options)
+                topic = topics.enter_context(testbed.input_topic(self.partitions))
+                testbed.produce(workload, topic, properties=self.producer)
+                os.sync()  # Or the first system would run beside the kernel's write-back.
+                return workload, topic
 
             def measure(name: str) -> Figures:
-                with open_system(name, testbed, self.job(topic)) as system:
-                    figures = _figures(system, system.drain(workload.readings, forwarded=self.forwarded))
+                workload, topic = produced(self.share * (_STORM_SHARE if name == "storm" else 1))
+                with open_system(name, testbed, self.job(topic, testbed.options)) as system:
+                    figures = system.figures(system.drain(workload.readings, forwarded=self.forwarded))
                     system.check(workload)
                     return figures | {"bytes_per_device": figures["peak_mb"] * 1e6 / self.devices}
 
             yield measure
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordCount(Backlog):
+    """Sentences of ten words with no keys, in place of readings."""
+
+    format: Format = Format.SENTENCES
+    keyed: bool = False
+    forwarded: bool = True
+
+    def warm_up(self, options: Options) -> int:
+        return super().warm_up(options) // 2
+
+    def job(self, topic: str, options: Options) -> Job:
+        return replace(super().job(topic, options), topology="word-count")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,40 +114,15 @@ class History(Backlog):
             first = workload.prelude_readings
             with (
                 testbed.input_topic(self.partitions) as topic,
-                open_system(name, testbed, self.job(topic)) as system,
+                open_system(name, testbed, self.job(topic, testbed.options)) as system,
             ):
                 testbed.produce_prelude(workload, topic)
                 if isinstance(system, SleetSystem):
                     system.start("--until-end")
                     system.await_exit()
                 testbed.produce(workload, topic, first)
-                figures = _figures(system, system.drain(workload.readings, first))
+                figures = system.figures(system.drain(workload.readings, first))
                 system.check(workload)
                 return figures
 
         yield measure
-
-
-@dataclass(frozen=True, kw_only=True)
-class Replay(Backlog):
-    """`sleet replay` from a file to a file."""
-
-    @contextmanager
-    def prepared(self, testbed: Testbed) -> Iterator[Measure]:
-        workload = self.workload(testbed.options)
-        path = testbed.directory / "readings.jsonl"
-        with path.open("wb") as lines:
-            subprocess.run(workload.producer("-"), stdout=lines, check=True)
-
-        def measure(_: str) -> Figures:
-            with SleetSystem(testbed, self.job("unused")) as system:
-                system.sleet.env["SLEET_PREFIX"] = ""
-                begin = system.mark(running=False)
-                system.sleet.spawn("replay", system.sleet.topology, path)
-                figures = _figures(system, Drained(workload.readings, system.await_exit() - begin))
-                with (system.process.directory / "stdout").open("rb") as printed:
-                    workload.check("-", stdin=printed)
-                return figures
-
-        yield measure
-        path.unlink()

@@ -1,8 +1,10 @@
 """Every scenario, in the order they run."""
 
-from bench.backlog import Backlog, History, Replay
+from bench.backlog import Backlog, History, WordCount
+from bench.files import Import, Replay
 from bench.live import Idle, Latency, Recovery
 from bench.scenario import SYSTEMS, Scenario
+from bench.workload import Format
 
 HEADLINE = "throughput"
 EXACTLY_ONCE_PEERS = ("flink", "streams")
@@ -29,6 +31,8 @@ _COMPARED: list[Scenario] = [
         forwarded=True,
         producer=("partitioner=consistent_random",),
     ),
+    Backlog("avro", "Avro input", ("sleet", "flink"), share=1, format=Format.AVRO),
+    WordCount("word-count", "Word count, where a reading is a sentence of 10 words", _RIVALS, share=0.3),
     Latency(
         "latency-1k",
         "Reading to visible alert, at 1,000 a second",
@@ -69,7 +73,9 @@ UNTUNED: list[Scenario] = [
     Backlog("malformed", "Every record is malformed", share=0.1, malformed=True),
     Backlog("rollover", "The hour ends for 1,000,000 devices", share=0, devices=1_000_000),
     History("history", "30 days of history in Redis for 2,000 devices", devices=2000),
-    Replay("replay", "sleet replay", ("sleet",)),
+    Replay("replay", "sleet replay of JSON lines", ("sleet",)),
+    Replay("replay-csv", "sleet replay of CSV", ("sleet",), format=Format.CSV),
+    Import("import", "sleet import of JSON lines", ("sleet",), share=0.1),
 ]
 
 SCENARIOS = {scenario.name: scenario for scenario in (*_COMPARED, *UNTUNED)}

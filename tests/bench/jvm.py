@@ -25,6 +25,7 @@ _STORM_DAEMONS = (
     r"NIO|SyncThread|ProcessThread|SessionTracker|RequestThrottl|ConnnectionExpi|main-"
     r"|nimbus|timer|FileBlobStore|RocksDbMetrics|SLOT_|AsyncLocalizer|heartbeat-timer"
 )
+_CORES = len(os.sched_getaffinity(0))
 _MIN_HEAP_MB = 256
 _FOOTPRINT_HEAP_MB = 64
 
@@ -76,11 +77,13 @@ class PeerSystem(System):
             f"brokers={self.testbed.stack.brokers}",
             f"input={self.job.topic}",
             f"group={self.group}",
+            f"outputs={self.output_stem}",
+            f"format={self.job.format.name}",
             f"state={state}",
             f"exactly-once={self.exactly_once}",
             f"commit-ms={self.job.commit_ms}",
             f"goal={self.job.goal}",
-            f"threads={1 if self.job.goal == 'footprint' else len(os.sched_getaffinity(0))}",
+            f"threads={1 if self.job.goal == 'footprint' else _CORES}",
             *properties,
         ]
         command = [
@@ -95,7 +98,7 @@ class PeerSystem(System):
 
     def drain(self, backlog: int, first: int = 0, forwarded: bool = False) -> Drained:
         """The clock stops at the last reading; CPU counts on until it is committed."""
-        self.start(f"warm-up={self.testbed.options.warm_up}", f"backlog={backlog}")
+        self.start(f"warm-up={self.job.warm_up}", f"backlog={backlog}")
         warm = self._await_progress("warm")
         begin = self.mark()
         if warm >= backlog:
@@ -103,6 +106,8 @@ class PeerSystem(System):
         self._await_progress("drained")
         drained = self.mark()
         self.await_committed(backlog)
+        if forwarded and self.peer.module == "streams":
+            self.watch(self._has_committed_sums, "its repartitioned commits", step=0.05)
         return Drained(backlog - warm, replace(self.mark(), seconds=drained.seconds) - begin)
 
     def committed(self) -> int:
@@ -117,6 +122,15 @@ class PeerSystem(System):
 
     def cpu_seconds(self) -> float:
         return super().cpu_seconds() - usage.thread_cpu_seconds(self.process.pid, self.peer.uncharged_threads)
+
+    def _has_committed_sums(self) -> bool:
+        """Each thread's last transaction marker may lie beyond the committed offset."""
+        topic = f"{self.group}-sums-repartition"
+        committed = self.testbed.committed_offsets(self.group)
+        return not self.testbed.has_open_transaction(self.prefix) and all(
+            committed.get((topic, partition), 0) >= end - _CORES
+            for partition, end in self.testbed.kafka.end_offsets(topic).items()
+        )
 
     def _await_progress(self, word: str) -> int:
         return int(self.watch(lambda: re.search(rf"bench: {word} (\d+)\n", self.process.stdout), word)[1])

@@ -1,6 +1,7 @@
 """Scenarios in which readings arrive on a fixed schedule, each stamped with the time it is due."""
 
 import json
+import math
 import statistics
 import subprocess
 import time
@@ -20,7 +21,9 @@ from bench.testbed import Options, Testbed
 from bench.workload import RunFailed, Workload, now_ms
 
 _PRODUCER_START_MS = 500
-_SETTLE_S = 4
+_SETTLE_S = 3
+_IDLE_COMMIT_S = 5
+_RECOVERY_LOAD_S = 4
 
 
 class Sighting(NamedTuple):
@@ -140,15 +143,20 @@ class Live(Scenario):
 class Latency(Live):
     commit_ms: int = 0
 
-    def measure(self, testbed: Testbed, name: str) -> Figures:
-        """Too short a commit interval overloads a peer and too long delays it, so its best try counts."""
-        if name not in PEERS:
-            return super().measure(testbed, name)
-        tries = (
-            Live.measure(replace(self, commit_ms=ms), testbed, name) | {"commit_ms": ms}
-            for ms in testbed.options.latency_commit_ms
-        )
-        return min(tries, key=lambda figures: figures["p99_ms"])
+    @contextmanager
+    def prepared(self, testbed: Testbed) -> Iterator[Measure]:
+        """Too short a commit interval overloads a peer and too long delays it. Its first turn tries each."""
+        intervals_ms = dict.fromkeys(PEERS, testbed.options.latency_commit_ms)
+
+        def measure(name: str) -> Figures:
+            if name not in PEERS:
+                return self.measure(testbed, name)
+            tries = {ms: replace(self, commit_ms=ms).measure(testbed, name) for ms in intervals_ms[name]}
+            best_ms = min(tries, key=lambda ms: tries[ms]["p99_ms"])
+            intervals_ms[name] = [best_ms]
+            return tries[best_ms] | {"commit_ms": best_ms}
+
+        yield measure
 
     def job(self, topic: str) -> Job:
         return Job(topic, PARTITIONS, self.devices, "latency", self.commit_ms)
@@ -185,7 +193,7 @@ class Latency(Live):
 @dataclass(frozen=True, kw_only=True)
 class Idle(Live):
     def job(self, topic: str) -> Job:
-        return Job(topic, PARTITIONS, self.devices, "footprint", commit_ms=5000)
+        return Job(topic, PARTITIONS, self.devices, "footprint", commit_ms=_IDLE_COMMIT_S * 1000)
 
     def prelude_rounds(self, options: Options) -> int:
         return 1
@@ -193,7 +201,8 @@ class Idle(Live):
     def run(self, system: System, prelude: Workload) -> tuple[Figures, Workload]:
         system.start()
         system.await_committed(prelude.readings)
-        seconds = system.testbed.options.seconds
+        # Whole commit intervals, so that every run pays for as many.
+        seconds = math.ceil(system.testbed.options.seconds / _IDLE_COMMIT_S) * _IDLE_COMMIT_S
         workload = self.scheduled(prelude, _SETTLE_S + seconds)
         with _pacing(system, workload):
             _sleep_until(workload.start_ms + _SETTLE_S * 1000)
@@ -225,9 +234,9 @@ class Recovery(Live):
             system.start()
             first = system.watch(alerts.poll, "its first alert", step=0)
             system.await_committed(prelude.readings)
-            workload = self.scheduled(prelude, _SETTLE_S)
+            workload = self.scheduled(prelude, _RECOVERY_LOAD_S)
             with _pacing(system, workload):
-                _sleep_until(workload.start_ms + _SETTLE_S * 1000 // 2)
+                _sleep_until(workload.start_ms + _RECOVERY_LOAD_S * 1000 // 2)
                 system.process.kill()
                 killed_ms = now_ms()
                 system.start()

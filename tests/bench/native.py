@@ -9,7 +9,8 @@ from dataclasses import replace
 from bench import usage
 from bench.system import Drained, Figures, Job, System
 from bench.testbed import Testbed
-from bench.workload import TOOLS, RunFailed, Workload
+from bench.workload import TOOLS, Format, RunFailed, Workload
+from harness.paths import ROOT
 from harness.process import Process
 from harness.sleet import Sleet
 
@@ -56,17 +57,19 @@ class Floor(System):
 
 
 class SleetSystem(System):
-    """The shipped topology with its default settings."""
+    """A shipped topology with its default settings."""
 
     def __init__(self, testbed: Testbed, job: Job) -> None:
         super().__init__(testbed, job)
         self.sleet = Sleet(self.directory)
+        self.sleet.topology = ROOT / "topologies" / f"{job.topology}.yaml"
         self.processes = self.sleet.processes
         self.sleet.env |= {
             "SLEET_BROKERS": testbed.stack.brokers,
             "SLEET_REDIS_URL": testbed.stack.redis_url,
             "SLEET_PREFIX": self.prefix,
             "SLEET_INPUT_TOPIC": job.topic,
+            "SLEET_INPUT_FORMAT": "avro" if job.format is Format.AVRO else "json",
         }
 
     def __exit__(self, *details: object) -> None:

@@ -10,6 +10,7 @@ from bench.scenario import Scenario
 from bench.targets import TARGETS
 
 _COLUMNS = {
+    "readings": "Readings timed",
     "readings_per_cpu_s": "Readings per CPU-second",
     "readings_per_s": "Readings per second",
     "cpu_ns": "CPU ns per reading",
@@ -65,12 +66,13 @@ def _targets(results: Results) -> str:
             number(v.sleet),
             f"{number(v.rival_figure)} ({v.rival})" if v.rival else "",
             f"{number(v.ratio)}x" if v.ratio else "",
+            f"{v.runs} and {v.rival_runs}" if v.rival else str(v.runs),
             v.target,
             v.outcome,
         ]
         for v in (target.judge(results) for target in TARGETS)
     ]
-    return _table("Targets", ["Measure", "Sleet", "Against", "Ratio", "Target", "Outcome"], rows)
+    return _table("Targets", ["Measure", "Sleet", "Against", "Ratio", "Runs", "Target", "Outcome"], rows)
 
 
 def _compared(results: Results, scenario: Scenario) -> str:
@@ -92,8 +94,10 @@ def _untuned(results: Results) -> str:
         if spreads := results.spreads(scenario.name, "sleet"):
             floor = results.median(scenario.name, "floor", "cpu_ns")
             ratio = f"{number(spreads['cpu_ns'].median / floor)}x" if floor else ""
-            rows.append([scenario.title, *(_cell(f, spreads.get(f)) for f in figures), number(floor), ratio])
-    head = ["Input", *(_COLUMNS[figure] for figure in figures), "Floor's CPU ns", "Against the floor"]
+            runs = str(len(results.counted(scenario.name, "sleet")))
+            cells = (_cell(f, spreads.get(f)) for f in figures)
+            rows.append([scenario.title, runs, *cells, number(floor), ratio])
+    head = ["Input", "Runs", *(_COLUMNS[figure] for figure in figures), "Floor's CPU ns", "Against the floor"]
     return _table("Sleet on what nobody tunes", head, rows)
 
 

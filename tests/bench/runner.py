@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench import jvm
 from bench.backlog import Backlog
-from bench.catalog import HEADLINE
+from bench.repeats import turns
 from bench.report import number
 from bench.results import Results, Run
 from bench.scenario import Scenario
@@ -22,7 +22,6 @@ from bench.workload import BUILD
 from harness.paths import SLEET_BIN
 from harness.stack import private_stack
 
-_SIDE_NOTES = ("flink-alo", "streams-alo")
 _BROKER_WARM_UP_READINGS = 2_000_000
 
 
@@ -48,15 +47,6 @@ def _describe_setup(options: Options) -> dict[str, str]:
     }
 
 
-def _turns(scenario: Scenario, repeats: int, other_repeats: int) -> Iterator[str]:
-    """Forwards, then backwards, so that a drifting machine favours nobody."""
-    for repeat in range(max(repeats, other_repeats)):
-        for system in scenario.systems[:: -1 if repeat % 2 else 1]:
-            headline = scenario.name == HEADLINE and system not in _SIDE_NOTES
-            if repeat < (repeats if headline else other_repeats):
-                yield system
-
-
 def _attempt(scenario: str, system: str, measure: Callable[[str], Figures]) -> Run:
     began = time.monotonic()
     try:
@@ -69,10 +59,10 @@ def _attempt(scenario: str, system: str, measure: Callable[[str], Figures]) -> R
     return run
 
 
-def _runs(scenario: Scenario, testbed: Testbed, turns: Iterator[str]) -> Iterator[Run]:
+def _runs(scenario: Scenario, testbed: Testbed, systems: Iterator[str]) -> Iterator[Run]:
     try:
         with scenario.prepared(testbed) as measure:
-            for system in turns:
+            for system in systems:
                 yield _attempt(scenario.name, system, measure)
     except subprocess.CalledProcessError as error:
         print(f"bench: {scenario.name}: FAILED: no input: {error}", file=sys.stderr)
@@ -94,6 +84,7 @@ def run_all(
     results: Results,
     path: Path,
 ) -> None:
+    began = time.monotonic()
     jvm.build(jvm.PEERS[name] for scenario in scenarios for name in scenario.systems if name in jvm.PEERS)
     results.setup = _describe_setup(options)
     with (
@@ -105,9 +96,10 @@ def run_all(
         _warm_broker(testbed)
         for scenario in scenarios:
             results.forget(scenario.name, scenario.systems)
-            for run in _runs(scenario, testbed, _turns(scenario, repeats, other_repeats)):
+            for run in _runs(scenario, testbed, turns(scenario, repeats, other_repeats, results)):
                 results.runs.append(run)
                 results.save(path)
         # A client that outlived the broker would complain.
         del testbed.kafka
         gc.collect()
+    print(f"bench: done in {(time.monotonic() - began) / 60:.1f} minutes", file=sys.stderr)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from bench.jvm import PEERS, PeerSystem
 from bench.native import Floor, SleetSystem
+from bench.rules import thousand_rules
 from bench.system import Figures, Job, System
 from bench.testbed import Testbed
 
-SYSTEMS = ("sleet", "floor", *PEERS)
+SYSTEMS = ("sleet", "sleet-rules", "floor", *PEERS)
 PARTITIONS = 8
 
 # Runs the named system once, and raises unless its output passes the check.
@@ -37,8 +38,12 @@ def open_system(name: str, testbed: Testbed, job: Job) -> Iterator[System]:
     system: System
     if name in PEERS:
         system = PeerSystem(PEERS[name], testbed, job)
+    elif name == "floor":
+        system = Floor(testbed, job)
     else:
-        system = SleetSystem(testbed, job) if name == "sleet" else Floor(testbed, job)
+        system = SleetSystem(testbed, job)
+        if name == "sleet-rules":
+            system.sleet.use_rules(thousand_rules())
     with system:
         system.create_outputs()
         yield system

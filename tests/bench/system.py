@@ -10,7 +10,7 @@ from typing import Literal, Self, TypeVar
 
 from bench import usage
 from bench.testbed import STALL_S, Testbed, fresh_prefix
-from bench.workload import RunFailed, Workload
+from bench.workload import Format, RunFailed, Workload
 from harness.process import Process
 from harness.waiting import wait_until
 
@@ -29,6 +29,9 @@ class Job:
     devices: int
     goal: Literal["throughput", "latency", "recovery", "footprint"]
     commit_ms: int
+    warm_up: int = 0  # Records of a backlog that a JVM gets before it is timed.
+    format: Format = Format.JSON
+    topology: Literal["temperature", "word-count", "triggers"] = "temperature"
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,8 @@ class System(ABC):
         self.testbed = testbed
         self.job = job
         self.prefix = fresh_prefix()
-        self.group = f"{self.prefix}temperature"
+        self.group = self.prefix + job.topology
+        self.output_stem = self.group.removesuffix("-count")
         self.directory = testbed.directory / self.group
         self.directory.mkdir()
         self.processes: list[Process] = []
@@ -88,8 +92,8 @@ class System(ABC):
         """Starts it and times its work on the topic's readings `first` to `backlog`."""
 
     def create_outputs(self) -> None:
-        for name in ("alerts", "averages", "rejects"):
-            self.testbed.kafka.create_topic(f"{self.group}-{name}", self.job.partitions)
+        for name in ("counts",) if self.job.topology == "word-count" else ("alerts", "averages", "rejects"):
+            self.testbed.kafka.create_topic(f"{self.output_stem}-{name}", self.job.partitions)
 
     def stop(self) -> None:
         for process in self.processes:
@@ -97,9 +101,9 @@ class System(ABC):
 
     def check(self, workload: Workload) -> None:
         """Ends the run. Offsets can show as committed a moment before the outputs do."""
-        wait_until(lambda: not self.testbed.has_open_transaction(self.group), "its last transaction", STALL_S)
+        wait_until(lambda: not self.testbed.has_open_transaction(self.prefix), "its last transaction", STALL_S)
         self.stop()
-        workload.check(self.group, self.testbed.client, repeats=not self.exactly_once)
+        workload.check(self.output_stem, self.testbed.client, repeats=not self.exactly_once)
 
     def cpu_seconds(self) -> float:
         return usage.cpu_seconds(self.process.pid)
@@ -115,6 +119,18 @@ class System(ABC):
     def memory(self) -> Figures:
         self._note_peak()
         return {"peak_mb": self._peak_mb}
+
+    def figures(self, drained: Drained) -> Figures:
+        cost, readings = drained.cost, drained.readings
+        return {
+            "readings": readings,
+            "readings_per_cpu_s": readings / cost.cpu,
+            "readings_per_s": readings / cost.seconds,
+            "cpu_ns": cost.cpu / readings * 1e9,
+            "broker_cpu_ns": cost.broker_cpu / readings * 1e9,
+            **({"redis_cpu_ns": cost.redis_cpu / readings * 1e9} if cost.redis_cpu else {}),
+            **self.memory(),
+        }
 
     def committed(self) -> int:
         offsets = self.testbed.committed_offsets(self.group)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +17,13 @@ HOUR_MS = 3_600_000
 
 class RunFailed(Exception):
     """The run does not count."""
+
+
+class Format(IntEnum):
+    JSON = 0
+    AVRO = 1
+    CSV = 2
+    SENTENCES = 3
 
 
 def now_ms() -> int:
@@ -36,6 +44,7 @@ class Workload:
     excursion_one_in: int = 100
     malformed: bool = False
     keyed: bool = True
+    format: Format = Format.JSON
     seed: int = 1
 
     @property
@@ -48,7 +57,8 @@ class Workload:
     def check(
         self, outputs: str, *client: str, repeats: bool = False, stdin: IO[bytes] | None = None
     ) -> None:
-        command = self._command("bench-check", f"outputs={outputs}", f"repeats={repeats:d}", *client)
+        tool = "bench-check-words" if self.format is Format.SENTENCES else "bench-check"
+        command = self._command(tool, f"outputs={outputs}", f"repeats={repeats:d}", *client)
         done = subprocess.run(command, stdin=stdin, stderr=subprocess.PIPE, errors="replace")
         if done.returncode:
             raise RunFailed(f"wrong output\n{done.stderr}")

@@ -16,6 +16,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <avro.version>1.12.0</avro.version>
     <flink.version>2.2.1</flink.version>
     <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
     <kafka.version>4.4.0</kafka.version>

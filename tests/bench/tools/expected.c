@@ -128,9 +128,9 @@ static void expect_alert(struct model *model, struct reading reading, const stru
 static void expect_reject(struct model *model, struct reading reading, const char *reason)
 {
     char value[TEXT_BYTES_MAX];
-    workload_value(model->workload, reading, value);
+    uint64_t identity = identity_with_bytes(0, value, workload_value(model->workload, reading, value));
     expect(&model->all,
-           (struct expectation){.identity = with_text(with_text(0, value), reason), .required = true});
+           (struct expectation){.identity = with_text(identity, reason), .required = true});
 }
 
 static void model_alert(struct model *model, struct reading reading, struct device *device)

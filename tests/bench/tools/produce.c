@@ -27,6 +27,8 @@ static void sleep_until(int64_t unix_ms)
 static void print_lines(const struct workload *workload, int64_t first)
 {
     char value[TEXT_BYTES_MAX];
+    if (workload->format == FORMAT_CSV)
+        puts(CSV_HEADER);
     for (int64_t number = first; number < workload->readings; number++) {
         workload_value(workload, workload_reading(workload, number), value);
         puts(value);

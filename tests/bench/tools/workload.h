@@ -10,6 +10,17 @@
 #include <stdint.h>
 
 #define TEXT_BYTES_MAX 256
+#define CSV_HEADER "deviceId,temperature,timestamp,unit,location,sensorType"
+#define SENTENCE_WORDS 10
+#define VOCABULARY_BITS 14
+#define VOCABULARY ((1 << VOCABULARY_BITS) - 1)
+
+enum format {
+    FORMAT_JSON,
+    FORMAT_AVRO, /* Plain binary of schemas/reading.avsc. */
+    FORMAT_CSV,
+    FORMAT_SENTENCES, /* One in place of each reading, for word count. */
+};
 
 struct schedule {
     int64_t start_ms;
@@ -18,6 +29,7 @@ struct schedule {
 
 struct workload {
     uint64_t seed;
+    enum format format;
     int64_t devices;
     int64_t readings;
     int64_t prelude_rounds; /* The first rounds follow a schedule of their own. */
@@ -28,6 +40,7 @@ struct workload {
 };
 
 struct reading {
+    int64_t number;
     int device;
     int centidegrees;
     int64_t timestamp_ms;
@@ -36,8 +49,14 @@ struct reading {
 struct workload workload_from_args(char *const *args);
 struct reading workload_reading(const struct workload *workload, int64_t number);
 
-/* Both write a C string of under TEXT_BYTES_MAX bytes and return its length. */
+/* Both write under TEXT_BYTES_MAX bytes, then a zero, and return their length. */
 size_t workload_key(struct reading reading, char *out);
 size_t workload_value(const struct workload *workload, struct reading reading, char *out);
+
+/* Words are numbered from the most common, and follow Zipf's law as in prose. */
+int workload_word(const struct workload *workload, int64_t sentence, int position);
+
+/* -1 for text that is not a word in lower case. */
+int workload_word_number(const char *text, size_t len);
 
 #endif

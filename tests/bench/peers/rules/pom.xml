@@ -10,6 +10,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>${avro.version}</version>
+    </dependency>
+    <dependency>
       <groupId>com.dslplatform</groupId>
       <artifactId>dsl-json</artifactId>
       <version>2.0.2</version>

@@ -30,6 +30,7 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -38,7 +39,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 /**
  * The job on Flink, with JobManager and TaskManager in one JVM.
  *
- * <p>The input is keyed by device, so source, rules and sink form one chain with no keyBy: no record is
+ * <p>Readings are keyed by device, so source, rules and sink form one chain with no keyBy: no record is
  * serialized, copied or shuffled. Devices are heap objects in operator state, which is faster than keyed
  * state and restores at the same parallelism. Checkpoints go to local files.
  */
@@ -49,9 +50,11 @@ public final class FlinkPeer {
         Settings settings = new Settings();
         Configuration config = configuration(settings);
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
-        env.fromSource(source(settings), WatermarkStrategy.noWatermarks(), "readings").uid("readings")
-                .flatMap(new RulesFunction(), new GenericTypeInfo<>(Output.class)).uid("rules")
-                .sinkTo(sink(settings)).uid("outputs");
+        DataStream<ConsumerRecord<byte[], byte[]>> input =
+                env.fromSource(source(settings), WatermarkStrategy.noWatermarks(), "input").uid("input");
+        DataStream<Output> outputs = settings.countsWords ? FlinkWordCount.of(input)
+                : input.flatMap(new RulesFunction(), new GenericTypeInfo<>(Output.class)).uid("rules");
+        outputs.sinkTo(sink(settings)).uid("outputs");
         JobGraph job = env.getStreamGraph().getJobGraph();
         latestCheckpoint(Path.of(settings.stateDirectory)).ifPresent(
                 path -> job.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(path.toString())));
@@ -84,8 +87,9 @@ public final class FlinkPeer {
         config.setString("execution.checkpointing.snapshot-compression",
                 String.valueOf(settings.goal == Settings.Goal.RECOVERY));
         // A single chain exchanges nothing, and these buffers are allocated up front.
-        config.setString("taskmanager.memory.network.min", "1mb");
-        config.setString("taskmanager.memory.network.max", "1mb");
+        String network = settings.countsWords ? "16mb" : "1mb";
+        config.setString("taskmanager.memory.network.min", network);
+        config.setString("taskmanager.memory.network.max", network);
         config.setString("rest.bind-address", "127.0.0.1");
         config.setString("jobmanager.bind-host", "127.0.0.1");
         config.setString("taskmanager.bind-host", "127.0.0.1");
@@ -106,7 +110,7 @@ public final class FlinkPeer {
         return builder.build();
     }
 
-    /** One sink for the three topics, so that a checkpoint takes one transaction per subtask. */
+    /** One sink for all topics, so that a checkpoint takes one transaction per subtask. */
     private static KafkaSink<Output> sink(Settings settings) {
         KafkaSinkBuilder<Output> builder = KafkaSink.<Output>builder()
                 .setBootstrapServers(settings.brokers)
@@ -151,7 +155,7 @@ public final class FlinkPeer {
 
         @Override
         public Optional<KafkaDatasetFacet> getKafkaDatasetFacet() {
-            List<String> topics = Stream.of(Output.Kind.values()).map(settings::topic).toList();
+            List<String> topics = settings.outputs().stream().map(settings::topic).toList();
             return Optional.of(new DefaultKafkaDatasetFacet(DefaultKafkaDatasetIdentifier.ofTopics(topics)));
         }
     }

@@ -1,8 +1,5 @@
 package sleet.bench;
 
-import java.util.Arrays;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.api.common.state.ListState;
@@ -14,14 +11,10 @@ import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/**
- * The rules over checkpointed operator state. It prints the offsets of each completed checkpoint for the
- * driver, because an idle Kafka source takes 10 s to copy them to the broker.
- */
+/** The rules over checkpointed operator state. */
 final class RulesFunction extends RichFlatMapFunction<ConsumerRecord<byte[], byte[]>, Output>
         implements CheckpointedFunction, CheckpointListener {
-    private final NavigableMap<Long, long[]> offsetsByCheckpoint = new TreeMap<>();
-    private long[] offsets = {};
+    private final OffsetReport offsets = new OffsetReport();
     private transient DeviceMap devices;
     private transient Rules rules;
     private transient ListState<byte[]> saved;
@@ -38,24 +31,17 @@ final class RulesFunction extends RichFlatMapFunction<ConsumerRecord<byte[], byt
     @Override
     public void flatMap(ConsumerRecord<byte[], byte[]> record, Collector<Output> out) {
         rules.process(record.key(), record.value(), out::collect);
-        if (record.partition() >= offsets.length) {
-            offsets = Arrays.copyOf(offsets, record.partition() + 1);
-        }
-        offsets[record.partition()] = record.offset() + 1;
+        offsets.processed(record);
     }
 
     @Override
     public void snapshotState(FunctionSnapshotContext context) throws Exception {
         saved.update(devices.snapshot());
-        offsetsByCheckpoint.put(context.getCheckpointId(), offsets.clone());
+        offsets.checkpointBegun(context.getCheckpointId());
     }
 
     @Override
     public void notifyCheckpointComplete(long id) {
-        long[] covered = offsetsByCheckpoint.get(id);
-        if (covered != null) {
-            System.out.println("bench: offsets " + Arrays.toString(covered));
-        }
-        offsetsByCheckpoint.headMap(id, true).clear();
+        offsets.checkpointCompleted(id);
     }
 }

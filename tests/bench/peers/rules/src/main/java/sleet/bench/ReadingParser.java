@@ -8,7 +8,7 @@ import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.Locale;
 
-/** Decodes and validates a reading with DSL-JSON's streaming reader: no tree and no reflection. */
+/** Decodes and validates a reading. JSON goes through DSL-JSON's streaming reader: no tree and no reflection. */
 final class ReadingParser {
     private static final double VALID_MIN = -50;
     private static final double VALID_MAX = 100;
@@ -16,13 +16,18 @@ final class ReadingParser {
     private static final long ABSENT = Long.MIN_VALUE;
 
     private final JsonReader<Object> json = new DslJson<>(new DslJson.Settings<>()).newReader();
+    private final AvroFields avro = Settings.FORMAT == Settings.Format.AVRO ? new AvroFields() : null;
     private final Reading reading = new Reading();
     private String unit;
 
     /** The result is valid until the next call. */
     Reading parse(byte[] bytes) throws Rejection {
         try {
-            readFields(bytes);
+            if (avro == null) {
+                readFields(bytes);
+            } else {
+                unit = avro.read(bytes, reading);
+            }
         } catch (IOException | NumberFormatException | DateTimeParseException e) {
             throw new Rejection("malformed", String.valueOf(e.getMessage()));
         }

@@ -2,6 +2,7 @@ package sleet.bench;
 
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -11,6 +12,12 @@ public final class Settings implements Serializable {
     /** What the run measures. Each peer is tuned for that alone. */
     public enum Goal { THROUGHPUT, LATENCY, RECOVERY, FOOTPRINT }
 
+    /** Readings in either encoding, or sentences for word count. */
+    public enum Format { JSON, AVRO, SENTENCES }
+
+    static final Format FORMAT = Format.valueOf(property("format").toUpperCase(Locale.ROOT));
+
+    public final boolean countsWords = FORMAT == Format.SENTENCES;
     public final String brokers = property("brokers");
     public final String input = property("input");
     public final String group = property("group");
@@ -20,9 +27,15 @@ public final class Settings implements Serializable {
     public final int threads = Integer.parseInt(property("threads"));
     public final Goal goal = Goal.valueOf(property("goal").toUpperCase(Locale.ROOT));
 
+    private final String outputStem = property("outputs");
     private final String[] topics = Arrays.stream(Output.Kind.values())
-            .map(kind -> group + "-" + kind.name().toLowerCase(Locale.ROOT))
+            .map(kind -> outputStem + "-" + kind.name().toLowerCase(Locale.ROOT))
             .toArray(String[]::new);
+
+    public List<Output.Kind> outputs() {
+        return countsWords ? List.of(Output.Kind.COUNTS)
+                : List.of(Output.Kind.ALERTS, Output.Kind.AVERAGES, Output.Kind.REJECTS);
+    }
 
     public String topic(Output.Kind kind) {
         return topics[kind.ordinal()];

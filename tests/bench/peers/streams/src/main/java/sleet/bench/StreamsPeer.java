@@ -30,16 +30,7 @@ public final class StreamsPeer {
 
     public static void main(String[] args) throws InterruptedException {
         Settings settings = new Settings();
-        Topology topology = new Topology()
-                .addSource("readings", settings.input)
-                .addProcessor("rules", RulesProcessor::new, "readings")
-                .addStateStore(Stores.keyValueStoreBuilder(
-                        Stores.inMemoryKeyValueStore(STORE), Serdes.ByteArray(), Serdes.ByteArray())
-                        .withCachingEnabled(), "rules")
-                .addStateStore(new ProcessIdKeeper.Builder(), "rules");
-        for (Output.Kind kind : Output.Kind.values()) {
-            topology.addSink(kind.name(), settings.topic(kind), "rules");
-        }
+        Topology topology = settings.countsWords ? StreamsWordCount.of(settings) : rules(settings);
         KafkaStreams streams = new KafkaStreams(topology, properties(settings));
         streams.setUncaughtExceptionHandler(error -> {
             error.printStackTrace();
@@ -48,6 +39,20 @@ public final class StreamsPeer {
         });
         streams.start();
         Progress.followBacklog();
+    }
+
+    private static Topology rules(Settings settings) {
+        Topology topology = new Topology()
+                .addSource("readings", settings.input)
+                .addProcessor("rules", RulesProcessor::new, "readings")
+                .addStateStore(Stores.keyValueStoreBuilder(
+                        Stores.inMemoryKeyValueStore(STORE), Serdes.ByteArray(), Serdes.ByteArray())
+                        .withCachingEnabled(), "rules")
+                .addStateStore(new BareStore.Builder(ProcessIdKeeper::new), "rules");
+        for (Output.Kind kind : settings.outputs()) {
+            topology.addSink(kind.name(), settings.topic(kind), "rules");
+        }
+        return topology;
     }
 
     private static Properties properties(Settings settings) {
