@@ -4,9 +4,10 @@
 #include <stdlib.h>
 
 /* A backlog opens months of windows before any can close. Past WAITING_MAX panes, the latest go to the
- * archive, which is not read until one of them is due. */
+ * archive in a batch, which is not read until one of them is due. */
 #define WAITING_MAX 128
 #define SPILL_PANES 64
+#define SLOTS_MAX 8192
 #define SPILLED_BYTES_MAX (32 << 20)
 
 _Static_assert(sizeof(struct key_state) == SLEET_WINDOW_STATE_SIZE, "bolts declare this size");
@@ -21,9 +22,19 @@ static size_t bytes_of(const struct panes *panes, size_t count)
     return count * pane_bytes(panes->windows);
 }
 
+static int64_t *slots_of(const struct panes *panes)
+{
+    return (int64_t *)(panes->state + 1);
+}
+
 static struct pane *pane_at(const struct panes *panes, uint32_t index)
 {
-    return (struct pane *)((char *)(panes->state + 1) + bytes_of(panes, index));
+    return (struct pane *)((char *)(slots_of(panes) + panes->state->slots) + bytes_of(panes, index));
+}
+
+static size_t state_bytes(const struct panes *panes, uint32_t slots, uint32_t pane_count)
+{
+    return sizeof(struct key_state) + slots * sizeof(int64_t) + bytes_of(panes, pane_count);
 }
 
 static bool is_session(const struct panes *panes)
@@ -51,8 +62,8 @@ struct panes sleet_panes_open(const sleet_windows *windows, void *self, sleet_co
 /* Windows that do not end where others start cut each slide in two. */
 int64_t sleet_panes_overlap_max(const sleet_windows *windows)
 {
-    size_t room = (SLEET_STATE_BYTES_MAX - sizeof(struct key_state)) / pane_bytes(windows);
-    int64_t sealed = (int64_t)room * 4 / 5 - WAITING_MAX - 4;
+    size_t room = SLEET_STATE_BYTES_MAX - sizeof(struct key_state) - SLOTS_MAX * sizeof(int64_t);
+    int64_t sealed = (int64_t)(room / pane_bytes(windows)) * 4 / 5 - WAITING_MAX - 4;
     return windows->shape.size % windows->shape.slide ? sealed / 2 : sealed;
 }
 
@@ -76,7 +87,7 @@ static void make_room(struct panes *panes)
 {
     size_t size = 0;
     struct key_state *state = sleet_state(panes->out, &size);
-    if (sizeof *state + bytes_of(panes, state->end + 1) <= size)
+    if (state_bytes(panes, state->slots, state->end + 1) <= size)
         return;
     uint32_t dropped = state->head - 1;
     if (dropped)
@@ -85,17 +96,41 @@ static void make_room(struct panes *panes)
     state->plain = state->plain > dropped ? state->plain - dropped : 1;
     state->waiting -= dropped;
     panes->state =
-        sleet_state_resize(panes->out, sizeof *state + bytes_of(panes, state->end + state->end / 4 + 1));
+        sleet_state_resize(panes->out, state_bytes(panes, state->slots, state->end + state->end / 4 + 1));
 }
 
-static void spill(const struct panes *panes)
+/* Slots that are cut off must be free. */
+static void resize_slots(struct panes *panes, uint32_t slots)
 {
-    struct key_state *state = panes->state;
-    state->end -= SPILL_PANES;
-    const struct pane *first = pane_at(panes, state->end);
-    state->spilled_from = sleet_earlier(state->spilled_from, first->first);
-    sleet_archive_put(panes->out, state->spills++,
-                      (sleet_str){(const char *)first, bytes_of(panes, SPILL_PANES)});
+    uint32_t old_slots = panes->state->slots;
+    uint32_t count = panes->state->end;
+    if (slots > old_slots)
+        panes->state = sleet_state_resize(panes->out, state_bytes(panes, slots, count));
+    memmove(slots_of(panes) + slots, slots_of(panes) + old_slots, bytes_of(panes, count));
+    for (uint32_t i = old_slots; i < slots; i++)
+        slots_of(panes)[i] = SLEET_NEVER;
+    panes->state->slots = slots;
+    panes->state = sleet_state_resize(panes->out, state_bytes(panes, slots, count));
+}
+
+static bool spill(struct panes *panes, sleet_error *err)
+{
+    uint32_t slot = 0;
+    while (slot < panes->state->slots && slots_of(panes)[slot] != SLEET_NEVER)
+        slot++;
+    if (slot == SLOTS_MAX || slot * bytes_of(panes, SPILL_PANES) >= SPILLED_BYTES_MAX)
+        return sleet_reject(err, "too_many_windows",
+                            "this key has no room for more than its %" PRIu32 " open slides or sessions",
+                            slot * SPILL_PANES + WAITING_MAX);
+    if (slot == panes->state->slots)
+        resize_slots(panes, slot ? 2 * slot : 1);
+
+    panes->state->end -= SPILL_PANES;
+    const struct pane *batch = pane_at(panes, panes->state->end);
+    slots_of(panes)[slot] = batch->first;
+    panes->state->spilled_from = sleet_earlier(panes->state->spilled_from, batch->first);
+    sleet_archive_put(panes->out, slot, (sleet_str){(const char *)batch, bytes_of(panes, SPILL_PANES)});
+    return true;
 }
 
 /* Panes that are closer than this are one. */
@@ -140,12 +175,8 @@ static bool insert(struct panes *panes, const struct pane *piece, const void *su
         }
         return true;
     }
-    if (panes->state->end - panes->state->waiting == WAITING_MAX) {
-        if (bytes_of(panes, (size_t)panes->state->spills * SPILL_PANES) >= SPILLED_BYTES_MAX)
-            return sleet_reject(err, "too_many_windows", "this key already holds %d MB of open windows",
-                                SPILLED_BYTES_MAX >> 20);
-        spill(panes);
-    }
+    if (panes->state->end - panes->state->waiting == WAITING_MAX && !spill(panes, err))
+        return false;
     make_room(panes);
     find(panes, piece, &at);
     move_tail(panes, at, at + 1);
@@ -239,11 +270,18 @@ static bool close_in_memory(const struct panes *panes, int64_t until, sleet_erro
     return true;
 }
 
-/* Moves every waiting pane to `all`, from the archive too. */
-static bool take_waiting(const struct panes *panes, sleet_buf *all, sleet_error *err)
+/* Moves the waiting panes to `all`, with the archive's batches that start before `until`. */
+static bool take_waiting(struct panes *panes, int64_t until, sleet_buf *all, sleet_error *err)
 {
     struct key_state *state = panes->state;
-    for (uint32_t i = 0; i < state->spills; i++) {
+    int64_t *slots = slots_of(panes);
+    state->spilled_from = SLEET_NEVER;
+    for (uint32_t i = 0; i < state->slots; i++) {
+        if (slots[i] >= until) {
+            state->spilled_from = sleet_earlier(state->spilled_from, slots[i]);
+            continue;
+        }
+        slots[i] = SLEET_NEVER;
         sleet_str batch;
         if (!sleet_archive_get(panes->out, i, &batch, err))
             return false;
@@ -257,8 +295,8 @@ static bool take_waiting(const struct panes *panes, sleet_buf *all, sleet_error 
     }
     sleet_buf_append(all, pane_at(panes, state->waiting), bytes_of(panes, state->end - state->waiting));
     state->end = state->waiting;
-    state->spills = 0;
-    state->spilled_from = SLEET_NEVER;
+    if (state->spilled_from == SLEET_NEVER)
+        resize_slots(panes, 0);
     return true;
 }
 
@@ -274,7 +312,7 @@ static bool close_spilled(struct panes *panes, int64_t until, sleet_error *err)
 {
     sleet_buf all = {0};
     size_t step = bytes_of(panes, 1);
-    bool ok = take_waiting(panes, &all, err);
+    bool ok = take_waiting(panes, until, &all, err);
     if (all.len)
         qsort(all.data, all.len / step, step, by_time);
     for (size_t at = 0; ok && at < all.len; at += step) {

@@ -15,15 +15,16 @@ struct pane {
     int64_t count;
 };
 
-/* The state. Panes follow it, in order of time:
+/* The state. It is followed by `slots` times, each the earliest in a batch of panes that the archive holds at
+ * that index, or SLEET_NEVER. Then come panes, in order of time:
  *
  *   0                the merge of all from `plain` to `waiting`
  *   head..plain      each merged with those after it in this range, so that dropping the first is free
  *   plain..waiting   with the range before, those that a closed window had and an open one still has
- *   waiting..end     those that can still change. The archive holds `spills` batches more. */
+ *   waiting..end     those that can still change. */
 struct key_state {
     int64_t closed_to;    /* The end of the last closed window. */
-    int64_t spilled_from; /* The earliest time in the archive, or SLEET_NEVER. */
+    int64_t spilled_from; /* The earliest of the slots. */
     int64_t whole_after;  /* A window that starts by then may have lost tuples to a rebuild. */
 
     int64_t newest; /* Event time, never ahead of the clock; or the number of tuples. */
@@ -31,7 +32,7 @@ struct key_state {
     int64_t noted_newest; /* What `newest` was at `noted_ms`, which is SLEET_NEVER when nothing is noted. */
     int64_t noted_ms;
 
-    uint32_t head, plain, waiting, end, spills;
+    uint32_t head, plain, waiting, end, slots;
     bool started;
     bool mark_read;
     bool unpublished;

@@ -162,12 +162,12 @@ static bool emit_count(void *self, const sleet_window *window, sleet_collector *
 
 static bool declare_bulky(void *config, sleet_setup *setup, sleet_error *err)
 {
-    *(sleet_windows *)config = (sleet_windows){.shape = {.size = 250, .slide = 1},
+    *(sleet_windows *)config = (sleet_windows){.shape = {.size = 200, .slide = 1},
                                                .summary_size = SLEET_WINDOW_SUMMARY_BYTES_MAX,
                                                .merge = count_merge,
                                                .emit = emit_count};
     bool ok = sleet_windows_declare(config, setup, err);
-    assert_string_equal(setup->state_meaning, "time windows size=250 slide=1 offset=0 bytes=2048");
+    assert_string_equal(setup->state_meaning, "time windows size=200 slide=1 offset=0 bytes=2048");
     return ok;
 }
 
@@ -200,7 +200,7 @@ static void overlap_costs_no_more_merges(void **unused)
     merges = 0;
     for (int64_t at = 0; at < 2000; at++)
         window_send(1, at, 0);
-    assert_last("{\"count\":250}");
+    assert_last("{\"count\":200}");
     assert_in_range(merges, 1, 3 * 2000);
 }
 
@@ -219,7 +219,7 @@ static void a_key_at_its_bound_rejects_and_then_recovers(void **unused)
     int64_t counted = 0;
     for (size_t i = 0; i < window_rig.window_count; i++)
         counted += window_rig.windows[i].count;
-    assert_int_equal(counted, accepted * 250);
+    assert_int_equal(counted, accepted * 200);
     window_send(1, DAY, 0);
     assert_int_equal(window_rig.reject_count, 0);
 }

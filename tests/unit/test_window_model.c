@@ -5,7 +5,7 @@
 
 #include "window_rig.h"
 
-#define SEEDS 24
+#define SEEDS 100
 #define EVENTS 1200
 #define GROUPS 2
 #define AGGREGATES                                                                                           \
@@ -132,7 +132,7 @@ static void feed(uint64_t *seed, enum arrival arrival)
                 window_finish();
             continue;
         }
-        at += random_below(seed, 200) ? random_below(seed, 12) : 3600000;
+        at += random_below(seed, 600) ? random_below(seed, 40) : 3600000;
         if (arrival == LIVE && random_below(seed, 2))
             window_advance(at);
         send(seed, at - random_below(seed, random_below(seed, 50) ? 40 : 4000000), true);
