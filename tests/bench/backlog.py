@@ -56,7 +56,9 @@ class Backlog(Scenario):
 
     def job(self, topic: str, options: Options) -> Job:
         warm_up = self.warm_up(options)
-        return Job(topic, self.partitions, self.devices, "throughput", self.peer_commit_ms, warm_up, self.format)
+        return Job(
+            topic, self.partitions, self.devices, "throughput", self.peer_commit_ms, warm_up, self.format
+        )
 
     @contextmanager
     def prepared(self, testbed: Testbed) -> Iterator[Measure]:

@@ -101,7 +101,9 @@ class System(ABC):
 
     def check(self, workload: Workload) -> None:
         """Ends the run. Offsets can show as committed a moment before the outputs do."""
-        wait_until(lambda: not self.testbed.has_open_transaction(self.prefix), "its last transaction", STALL_S)
+        wait_until(
+            lambda: not self.testbed.has_open_transaction(self.prefix), "its last transaction", STALL_S
+        )
         self.stop()
         workload.check(self.output_stem, self.testbed.client, repeats=not self.exactly_once)
 

@@ -54,7 +54,9 @@ class Target:
         figure, rival = best
         rival_runs = len(results.counted(self.rival_scenario or self.scenario, rival))
         ratio = own / figure
-        return Verdict(self.measure, target, self._outcome(ratio), own, runs, rival, figure, rival_runs, ratio)
+        return Verdict(
+            self.measure, target, self._outcome(ratio), own, runs, rival, figure, rival_runs, ratio
+        )
 
     def _outcome(self, value: float) -> Literal["met", "missed"]:
         return (

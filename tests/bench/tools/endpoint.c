@@ -29,7 +29,8 @@ int main(void)
                              "enable_keep_alive",     "yes",         "tcp_nodelay", "1",
                              "keep_alive_timeout_ms", "60000",       NULL};
     setvbuf(stdout, NULL, _IONBF, 0);
-    struct mg_context *server = mg_start(&(struct mg_callbacks){.begin_request = accept_request}, NULL, options);
+    struct mg_context *server =
+        mg_start(&(struct mg_callbacks){.begin_request = accept_request}, NULL, options);
     struct mg_server_port port;
     if (!server || mg_get_server_ports(server, 1, &port) != 1)
         die("cannot listen");

@@ -129,8 +129,7 @@ static void expect_reject(struct model *model, struct reading reading, const cha
 {
     char value[TEXT_BYTES_MAX];
     uint64_t identity = identity_with_bytes(0, value, workload_value(model->workload, reading, value));
-    expect(&model->all,
-           (struct expectation){.identity = with_text(identity, reason), .required = true});
+    expect(&model->all, (struct expectation){.identity = with_text(identity, reason), .required = true});
 }
 
 static void model_alert(struct model *model, struct reading reading, struct device *device)
