@@ -70,8 +70,8 @@ void forward_close_bundles(sleet_shard *shard)
     }
 }
 
-bool forward_tuple(worker *self, const flow *flow, size_t route_index, int32_t home,
-                   const sleet_value *values, sleet_error *err)
+bool forward_tuple(worker *self, flow *flow, size_t route_index, int32_t home, const sleet_value *values,
+                   sleet_error *err)
 {
     const route *route = &self->engine->routes[route_index];
     size_t limit = self->engine->options.max_output_bytes;

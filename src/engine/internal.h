@@ -41,8 +41,9 @@ typedef struct flow {
     int32_t origin;
     sleet_mark mark;
     bool rebuilt;
-    bool loose;       /* It descends from no record and no key, so it has no place in any order. */
-    uint8_t grouping; /* That made `key`. */
+    bool record_spent; /* An earlier tuple's reject carries the record, or may. */
+    bool loose;        /* It descends from no record and no key, so it has no place in any order. */
+    uint8_t grouping;  /* That made `key`. */
     uint32_t task;
     bool timed; /* One of the samples behind the latency metrics. */
     int64_t nested_ns;
@@ -276,12 +277,12 @@ void state_purge(sleet_shard *shard, size_t position, const sleet_buf *forgotten
 sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index);
 void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
                     sleet_header *headers, size_t header_count);
-bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, const sleet_error *why);
+bool publish_reject(worker *self, flow *flow, const sleet_tuple *tuple, const sleet_error *why);
 
 /* forward.c */
 peer *forward_peer(sleet_shard *shard, size_t number);
-bool forward_tuple(worker *self, const flow *flow, size_t route_index, int32_t home,
-                   const sleet_value *values, sleet_error *err);
+bool forward_tuple(worker *self, flow *flow, size_t route_index, int32_t home, const sleet_value *values,
+                   sleet_error *err);
 void forward_close_bundles(sleet_shard *shard);
 bool forward_admit(sleet_input *input, sleet_error *err);
 bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err);

@@ -28,7 +28,7 @@ typedef struct held {
     sleet_tuple blank;
     instance *instance;
     outcome outcome;
-    size_t bytes_at; /* Its key, then its values if it has no record to stand for them in a reject. */
+    size_t bytes_at; /* Its key, then its values for a reject. */
     sleet_buf emitted;
     sleet_error *why;
 } held;
@@ -92,12 +92,12 @@ static held *add_held(sleet_collector *bolt, const sleet_tuple *tuple)
     held *added = sleet_alloc(1, sizeof *added);
     *added = (held){.flow = *bolt->flow, .blank = *tuple, .bytes_at = holds->bytes.len};
     added->flow.timed = false;
+    bolt->flow->record_spent = true;
     added->instance = late_choose_instance(bolt, bolt->flow);
     added->instance->unsettled++;
     holds->unsettled++;
     sleet_buf_append(&holds->bytes, bolt->flow->key.data, bolt->flow->key.len);
-    if (!bolt->flow->record)
-        sleet_values_pack(&holds->bytes, tuple->values, tuple->count);
+    sleet_values_pack(&holds->bytes, tuple->values, tuple->count);
     sleet_buf_append(&holds->tuples, &added, sizeof(held *));
     return added;
 }
@@ -255,8 +255,7 @@ static bool play_out(sleet_collector *bolt, held *tuple, sleet_error *err)
     if (tuple->outcome == FAILED) {
         size_t at = tuple->bytes_at + tuple->flow.key.len;
         wire_reader packed = wire_read((sleet_str){plan->holds.bytes.data + at, plan->holds.bytes.len - at});
-        if (!tuple->flow.record)
-            sleet_values_unpack(&packed, tuple->blank.fields, tuple->blank.count, values);
+        sleet_values_unpack(&packed, tuple->blank.fields, tuple->blank.count, values);
         tuple->blank.values = values;
         sleet_count(&bolt->failed, 1);
         *err = *tuple->why;

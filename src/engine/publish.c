@@ -85,8 +85,20 @@ static void describe_source(const sleet_engine *engine, const flow *flow, sleet_
     sleet_json_write_i64(text, (int64_t)flow->mark.offset);
 }
 
+/* A record that gives many tuples is copied for one of them at most, or its rejects would grow with the
+ * square of its size. */
+static bool carries_record(const sleet_graph *graph, const flow *flow, const sleet_tuple *tuple)
+{
+    if (!flow->record)
+        return false;
+    bool whole = !tuple || (!flow->record_spent && flow->mark.index <= 1);
+    for (size_t spout = 0; !whole && spout < graph->input_count; spout++)
+        whole = tuple->source == graph->nodes[spout].id;
+    return whole;
+}
+
 /* Returns false, and publishes nothing, if `why` is a fault of more than this tuple. */
-bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, const sleet_error *why)
+bool publish_reject(worker *self, flow *flow, const sleet_tuple *tuple, const sleet_error *why)
 {
     if (why->kind != SLEET_ERR_INPUT)
         return false;
@@ -96,11 +108,13 @@ bool publish_reject(worker *self, const flow *flow, const sleet_tuple *tuple, co
     scratch->len = 0;
     describe_source(self->engine, flow, scratch);
     size_t source_len = scratch->len;
-    if (!flow->record && tuple)
+    bool whole = carries_record(self->engine->graph, flow, tuple);
+    flow->record_spent = true;
+    if (!whole && tuple)
         sleet_json_write_tuple(scratch, tuple);
-    sleet_str key = flow->record ? flow->record->key : flow->key;
-    sleet_str value = flow->record ? flow->record->value
-                                   : (sleet_str){scratch->data + source_len, scratch->len - source_len};
+    sleet_str key = whole ? flow->record->key : flow->key;
+    sleet_str value =
+        whole ? flow->record->value : (sleet_str){scratch->data + source_len, scratch->len - source_len};
 
     sleet_header headers[5] = {
         {sleet_str_of("sleet-reason"), sleet_str_of(why->reason)},
