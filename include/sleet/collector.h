@@ -38,6 +38,11 @@ int64_t sleet_now_ms(const sleet_collector *out);
 /* The input partition that the current tuple came from. Only tuples of one origin arrive in order. */
 int32_t sleet_origin(const sleet_collector *out);
 
+/* The current tuple's place in its origin: its record's offset, and how many of that record's tuples have
+ * gone to a grouping by key, itself included. The same whenever the input is read again. False for a timer or
+ * a tick. */
+bool sleet_lineage(const sleet_collector *out, uint64_t *offset, uint64_t *index);
+
 /* True when there can only ever be one origin, as with a file. */
 bool sleet_single_origin(const sleet_collector *out);
 

@@ -11,6 +11,13 @@ int32_t sleet_origin(const sleet_collector *out)
     return out->flow->origin;
 }
 
+bool sleet_lineage(const sleet_collector *out, uint64_t *offset, uint64_t *index)
+{
+    *offset = out->flow->mark.offset;
+    *index = out->flow->mark.index;
+    return out->flow->origin >= 0;
+}
+
 bool sleet_single_origin(const sleet_collector *out)
 {
     return !out->worker->engine->many_origins;

@@ -62,6 +62,8 @@ static void save_shard(sleet_runtime *runtime, owned_shard *shard, int64_t now_m
                            .head = ++shard->last_number,
                            .at_ms = now_ms};
     shard->head = write->head;
+    if (shard->saved_position != shard->cursor.position[SLEET_FEED_INPUT])
+        shard->advanced_ms = runtime->checkpoint_ms;
     shard->saved_position = shard->cursor.position[SLEET_FEED_INPUT];
     shard->changed = false;
 

@@ -22,6 +22,7 @@ typedef struct owned_shard {
     uint64_t last_number;   /* The highest that Redis or Kafka has seen. */
     bool changed;           /* Since `head`. */
     int64_t saved_position; /* In the input, as of `head`. */
+    int64_t advanced_ms;    /* When that last moved, or had no reason to. */
     sleet_record *held;     /* A copy of the record that its input waits at, or NULL. */
     bool chores_owed;
     sleet_sweep
@@ -57,6 +58,7 @@ typedef enum flush_stage {
 typedef struct shard_status {
     int32_t number;
     int64_t position;
+    int64_t advanced_ms;
 } shard_status;
 
 /* What the actors tell one another, under `lock`. */

@@ -135,6 +135,7 @@ static bool on_recovered(sleet_runtime *runtime, sleet_error *err)
      */
     for (owned_shard *shard = runtime->shards; shard < runtime->shards + runtime->shard_count; shard++) {
         shard->changed = true;
+        shard->advanced_ms = steady_ms(runtime);
         shard->saved_position = shard->cursor.position[SLEET_FEED_INPUT];
     }
     runtime->any_changed = runtime->hurry = true;

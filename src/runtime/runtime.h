@@ -59,7 +59,8 @@ bool sleet_runtime_commit_step(sleet_runtime *runtime);
 /* Prober. Returns how many milliseconds it may wait. */
 int64_t sleet_runtime_probe_step(sleet_runtime *runtime);
 
-/* These are safe from any thread. When not ready, the reason is appended. */
+/* These are safe from any thread. When not ready, or ready but getting nowhere, the reason is appended. */
+bool sleet_runtime_working(sleet_runtime *runtime, sleet_buf *reason);
 bool sleet_runtime_reads_input(sleet_runtime *runtime);
 bool sleet_runtime_ready(sleet_runtime *runtime, sleet_buf *reason);
 void sleet_runtime_metrics(sleet_runtime *runtime, sleet_buf *page);

@@ -4,11 +4,28 @@
 
 #include "runtime/internal.h"
 
+#define STUCK_AFTER_MS 60000
+
 void status_set_not_ready(sleet_runtime *runtime, const char *reason)
 {
     pthread_mutex_lock(&runtime->board.lock);
     snprintf(runtime->board.not_ready, sizeof runtime->board.not_ready, "%s", reason);
     pthread_mutex_unlock(&runtime->board.lock);
+}
+
+static int compare_partitions(const void *shard, const void *end)
+{
+    return *(const int32_t *)shard - ((const sleet_offset *)end)->partition;
+}
+
+/* -1 until the input's end is known. */
+static int64_t lag_of(const board *board, int32_t shard, int64_t position)
+{
+    const sleet_offset *end = board->input_ends
+                                  ? bsearch(&shard, board->input_ends, (size_t)board->input_end_count,
+                                            sizeof *end, compare_partitions)
+                                  : NULL;
+    return end ? sleet_later(end->offset - position, 0) : -1;
 }
 
 /* Only between jobs. Positions are those of the last checkpoint, so lag counts what is not yet committed. */
@@ -26,8 +43,15 @@ void status_post(sleet_runtime *runtime)
     board->next_timer_ms = next_timer_ms;
     board->shards = sleet_realloc(board->shards, count, sizeof *board->shards);
     board->shard_count = count;
-    for (size_t i = 0; i < count; i++)
-        board->shards[i] = (shard_status){runtime->shards[i].number, runtime->shards[i].saved_position};
+    int64_t now_ms = steady_ms(runtime);
+    for (size_t i = 0; i < count; i++) {
+        owned_shard *shard = &runtime->shards[i];
+        /* In a backlog, partitions wait for one another. */
+        if (lag_of(board, shard->number, shard->saved_position) <= 0 ||
+            (now_ms < runtime->full_batch_ms + STUCK_AFTER_MS && runtime->full_batch_ms && !shard->held))
+            shard->advanced_ms = now_ms;
+        board->shards[i] = (shard_status){shard->number, shard->saved_position, shard->advanced_ms};
+    }
     if (runtime->options.until_end || next_timer_ms <= wall_ms(runtime) || !board->input_ends) {
         board->prober_poked = true;
         pthread_cond_signal(&board->prober_wake);
@@ -44,6 +68,23 @@ bool sleet_runtime_ready(sleet_runtime *runtime, sleet_buf *reason)
     return ready;
 }
 
+bool sleet_runtime_working(sleet_runtime *runtime, sleet_buf *reason)
+{
+    if (!sleet_runtime_ready(runtime, reason))
+        return false;
+    board *board = &runtime->board;
+    int64_t stuck_ms = steady_ms(runtime) - STUCK_AFTER_MS;
+    const char *problem = runtime->paused ? "the topology is inactive" : NULL;
+    pthread_mutex_lock(&board->lock);
+    for (size_t i = 0; !problem && i < board->shard_count; i++)
+        if (board->shards[i].advanced_ms < stuck_ms)
+            problem = "a shard has made no progress for a minute";
+    pthread_mutex_unlock(&board->lock);
+    if (problem)
+        sleet_buf_append_text(reason, problem);
+    return !problem;
+}
+
 bool sleet_runtime_reads_input(sleet_runtime *runtime)
 {
     pthread_mutex_lock(&runtime->board.lock);
@@ -52,26 +93,17 @@ bool sleet_runtime_reads_input(sleet_runtime *runtime)
     return running && !runtime->paused;
 }
 
-static int compare_partitions(const void *shard, const void *end)
-{
-    return *(const int32_t *)shard - ((const sleet_offset *)end)->partition;
-}
-
 static void write_lag(const board *board, sleet_buf *page)
 {
     sleet_metric_family(page, "sleet_lag_records", "gauge", "Input records not yet in a checkpoint.");
     for (size_t i = 0; i < board->shard_count; i++) {
         const shard_status *shard = &board->shards[i];
-        const sleet_offset *end =
-            board->input_ends ? bsearch(&shard->number, board->input_ends, (size_t)board->input_end_count,
-                                        sizeof *end, compare_partitions)
-                              : NULL;
-        if (!end)
+        int64_t lag = lag_of(board, shard->number, shard->position);
+        if (lag < 0)
             continue;
-        int64_t lag = end->offset - shard->position;
         char label[16];
         snprintf(label, sizeof label, "%d", shard->number);
-        sleet_metric_sample(page, "sleet_lag_records", "shard", label, lag > 0 ? (double)lag : 0);
+        sleet_metric_sample(page, "sleet_lag_records", "shard", label, (double)lag);
     }
 }
 

@@ -53,7 +53,8 @@ bool sleet_topology_is_local(const sleet_topology *topology)
     for (size_t input = 0; input < graph->input_count; input++)
         if (!sleet_input_is_own(graph, input))
             return false;
-    return graph->output_topic_count == 1 && !sleet_config_get(topology->file, "notify");
+    return graph->output_topic_count == 1 && !sleet_config_get(topology->file, "notify") &&
+           !sleet_config_get(sleet_config_get(topology->file, "heartbeat"), "url");
 }
 
 void sleet_topology_free(sleet_topology *topology)

@@ -24,7 +24,12 @@ def use(deployment, spouts, bolts):
 def count_and_publish(deployment, name, inputs, **more):
     return [
         {"id": name, "type": "count", "inputs": inputs, **more},
-        {"id": f"{name}-out", "type": "kafka_sink", "inputs": [{"from": name}], "topic": deployment.topic(name)},
+        {
+            "id": f"{name}-out",
+            "type": "kafka_sink",
+            "inputs": [{"from": name}],
+            "topic": deployment.topic(name),
+        },
     ]
 
 
@@ -65,12 +70,16 @@ def test_two_topics_and_a_list_meet_in_one_state_through_a_crash(deployment):
     def send(batch):
         for topic, partitions in ((left, 2), (right, 3)):
             lines = [f"w{(n * batch) % 7} w{n % 3}" for n in range(300)]
-            deployment.kafka.produce(topic, [Record(None, line.encode(), partition=n % partitions) for n, line in enumerate(lines)])
+            deployment.kafka.produce(
+                topic, [Record(None, line.encode(), partition=n % partitions) for n, line in enumerate(lines)]
+            )
             expected.update(" ".join(lines).split())
 
     send(1)
     first, second = deployment.start(), deployment.start()
-    second.wait_until(lambda: sorted(r.metrics().total("sleet_shards_owned") for r in (first, second)) == [3, 4], "a split")
+    second.wait_until(
+        lambda: sorted(r.metrics().total("sleet_shards_owned") for r in (first, second)) == [3, 4], "a split"
+    )
     send(2)
     first.kill()
     deployment.kafka.produce(right, [Record(None, b"\xff", partition=2)])

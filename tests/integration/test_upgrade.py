@@ -36,7 +36,9 @@ def restore(deployment):
             redis.hset(f"{deployment.group}:{{0}}:{part}", mapping=fields)
 
 
-@pytest.mark.parametrize("topology", [RELEASED / "temperature-0.1.0.yaml", TEMPERATURE_TOPOLOGY], ids=["own", "shipped"])
+@pytest.mark.parametrize(
+    "topology", [RELEASED / "temperature-0.1.0.yaml", TEMPERATURE_TOPOLOGY], ids=["own", "shipped"]
+)
 def test_open_incidents_and_hours_carry_over(deployment, topology):
     deployment.topology = topology
     restore(deployment)
@@ -44,7 +46,9 @@ def test_open_incidents_and_hours_carry_over(deployment, topology):
     assert "upgrading the stored state" in deployment.run_until_end().log
 
     outputs = deployment.outputs()
-    assert [(a["status"], a["incidentId"]) for a in outputs.alerts] == [("RESOLVED", f"TEMP_hot_{FIRST + HOUR}")]
+    assert [(a["status"], a["incidentId"]) for a in outputs.alerts] == [
+        ("RESOLVED", f"TEMP_hot_{FIRST + HOUR}")
+    ]
     hours = {hour: (a["count"], a["average"]) for (_, hour), a in outputs.hours.items()}
     assert hours == {FIRST // HOUR: (2, 25), FIRST // HOUR + 1: (2, 30)}
     assert not outputs.rejects
