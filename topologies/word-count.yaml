@@ -1,4 +1,5 @@
 # Counts the words of a topic. The last record of a word is its total, and a Redis hash holds the same.
+#   sleet init topologies/word-count.yaml    (once, to create the topics)
 #   sleet run topologies/word-count.yaml
 #   redis-cli hget word-counts storm
 name: ${SLEET_PREFIX:-}word-count

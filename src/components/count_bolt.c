@@ -40,6 +40,7 @@ static bool declare(void *config, sleet_setup *setup, sleet_error *err)
     if (emit && !sleet_choose(emit, moments, &moment, err))
         return false;
     counter->every_tuple = moment == 1;
+    setup->counts_only = !counter->every_tuple;
 
     const sleet_wire *input = &setup->inputs[0];
     counter->key_count = input->key_count;
@@ -77,7 +78,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
     (void)in;
     const struct counter *counter = self;
     struct total *total = sleet_state(out, NULL);
-    total->counted++;
+    total->counted += (int64_t)sleet_tuple_count(out);
     return !counter->every_tuple || emit_if_changed(self, out, err);
 }
 

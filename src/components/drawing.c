@@ -17,6 +17,7 @@ struct notation {
     const char *arrow_label[2];
     bool label_follows_target;
     const char *line_break;
+    const char *backslash;
     const char *escape; /* Starts a decimal character reference. */
 };
 
@@ -29,6 +30,7 @@ static const struct notation notations[] = {
             .arrow = " -->",
             .arrow_label = {"|\"", "\"|"},
             .line_break = "<br>",
+            .backslash = "#92;",
             .escape = "#",
         },
     [SLEET_DRAWING_DOT] =
@@ -42,6 +44,7 @@ static const struct notation notations[] = {
             .arrow_label = {" [label=\"", "\"]"},
             .label_follows_target = true,
             .line_break = "\\n",
+            .backslash = "\\\\",
             .escape = "&#",
         },
 };
@@ -65,7 +68,9 @@ static void write_label(struct drawing *drawing, const char *const around[2])
     for (const char *at = sleet_buf_text(&drawing->label); *at; at++) {
         if (*at == '\n')
             sleet_buf_append_text(drawing->out, drawing->notation->line_break);
-        else if ((unsigned char)*at < ' ' || strchr("\"\\&#<>`|%$\x7F", *at))
+        else if (*at == '\\')
+            sleet_buf_append_text(drawing->out, drawing->notation->backslash);
+        else if ((unsigned char)*at < ' ' || strchr("\"&#<>`|%$\x7F", *at))
             sleet_buf_printf(drawing->out, "%s%d;", drawing->notation->escape, *at);
         else
             sleet_buf_append(drawing->out, at, 1);

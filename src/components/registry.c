@@ -15,6 +15,7 @@ static const sleet_bolt_type *const bolts[] = {
     &sleet_window_bolt,
     &sleet_log_bolt,
     &sleet_kafka_sink_bolt,
+    &sleet_http_sink_bolt,
     &sleet_redis_store_bolt,
     &sleet_redis_lookup_bolt,
     &sleet_shell_bolt,

@@ -5,8 +5,11 @@ import random
 import subprocess
 from collections import Counter
 
-from harness.group import quicken, start_sharing
+import pytest
+
+from harness.group import await_applied, quicken, start_sharing
 from harness.paths import ROOT
+from harness.private_redis import PrivateRedis
 from harness.records import Record
 from harness.topology import write_variant
 
@@ -25,7 +28,14 @@ def totals_of(lines):
 
 
 def stored_totals(deployment, name):
-    command = ["redis-cli", "-u", deployment.stack.redis_url, "--raw", "hgetall", deployment.prefix + name]
+    command = [
+        "redis-cli",
+        "-u",
+        deployment.env["SLEET_REDIS_URL"],
+        "--raw",
+        "hgetall",
+        deployment.prefix + name,
+    ]
     words = subprocess.check_output(command).decode().split()
     return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
@@ -84,11 +94,35 @@ def test_a_file_is_counted_into_redis_and_looked_up_with_no_kafka(deployment):
     assert deployment.run("run", asking).stdout == f"{totals['éis7']}\n0\n"
 
 
-def test_totals_stay_exact_when_either_of_two_replicas_is_killed(deployment):
+def snapshot(redis):
+    """Every key, as it was at one moment."""
+    script = """
+        local all = {}
+        for i, key in ipairs(redis.call('KEYS', '*')) do all[i] = {key, redis.call('DUMP', key)} end
+        return all
+    """
+    return dict(redis.eval(script, 0))
+
+
+def use_word_count(deployment):
     deployment.topology = WORD_COUNT
     deployment.input = deployment.topic("sentences")
     deployment.group = deployment.topic("word-count")
+    deployment.env["SLEET_WORKERS"] = "2"
     quicken(deployment)
+
+
+def produce(deployment, lines):
+    deployment.produce((Record(None, line.encode()) for line in lines), "none")
+    return lines
+
+
+def published_totals(deployment):
+    return [record.json() for record in deployment.kafka.read(deployment.topic("word-counts"))]
+
+
+def test_totals_stay_exact_when_either_of_two_replicas_is_killed(deployment):
+    use_word_count(deployment)
     # So little at a time that each kill meets a backlog.
     deployment.override_topology({"max_pending": 64})
     deployment.init(partitions=4)
@@ -97,9 +131,7 @@ def test_totals_stay_exact_when_either_of_two_replicas_is_killed(deployment):
     lines = []
     for number, victim in enumerate(replicas):
         already = victim.metrics().total("sleet_records_read_total")
-        more = sentences(number, 2500)
-        deployment.produce((Record(None, line.encode()) for line in more), "none")
-        lines += more
+        lines += produce(deployment, sentences(number, 2500))
         victim.wait_until(
             lambda victim=victim, goal=already + 150: (
                 victim.metrics().total("sleet_records_read_total") > goal
@@ -112,9 +144,38 @@ def test_totals_stay_exact_when_either_of_two_replicas_is_killed(deployment):
     deployment.run_until_end()
 
     published = {}
-    for record in deployment.kafka.read(deployment.topic("word-counts")):
-        value = record.json()
+    for value in published_totals(deployment):
         assert value["count"] > published.get(value["word"], 0)
         published[value["word"]] = value["count"]
     assert published == totals_of(lines)
     assert stored_totals(deployment, "word-counts") == published
+
+
+@pytest.mark.parametrize("loss", ["rollback", "flush"])
+def test_totals_are_rebuilt_when_redis_loses_data(deployment, tmp_path, loss):
+    with PrivateRedis(tmp_path / "redis") as server:
+        server.start()
+        redis = server.client()
+        deployment.env["SLEET_REDIS_URL"] = server.url
+        use_word_count(deployment)
+        deployment.init(partitions=4)
+        replicas = start_sharing(deployment, 2, shards=4)
+        lines = produce(deployment, sentences(5, 300))
+        await_applied(deployment, replicas[0])
+        saved = snapshot(redis) if loss == "rollback" else {}
+        lines += produce(deployment, sentences(6, 300))
+        await_applied(deployment, replicas[0])
+
+        with redis.pipeline() as at_once:
+            at_once.flushall()
+            for key, value in saved.items():
+                at_once.restore(key, 0, value)
+            at_once.execute()
+        lines += produce(deployment, sentences(7, 10))
+        for replica in replicas:
+            replica.wait_for_log("Redis lost data .* rebuilding")
+        deployment.run_until_end()
+
+        totals = totals_of(lines)
+        assert {each["word"]: each["count"] for each in published_totals(deployment)} == totals
+        assert stored_totals(deployment, "word-counts") == totals
