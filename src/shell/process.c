@@ -150,14 +150,15 @@ void shell_process_queue(shell_process *process, sleet_str json)
     sleet_buf_append_text(&process->unsent, terminator);
 }
 
-static void await_pipes(const shell_process *process, int64_t wait_ms)
+/* Returns whether standard error has news, which is seldom. */
+static bool await_pipes(const shell_process *process, int64_t wait_ms)
 {
     struct pollfd watched[SHELL_PIPES] = {
         {.fd = process->unsent.len ? process->pipes[STDIN_FILENO] : -1, .events = POLLOUT},
         {.fd = process->pipes[STDOUT_FILENO], .events = POLLIN},
         {.fd = process->pipes[STDERR_FILENO], .events = POLLIN},
     };
-    poll(watched, SHELL_PIPES, (int)wait_ms);
+    return poll(watched, SHELL_PIPES, (int)wait_ms) > 0 && watched[STDERR_FILENO].revents;
 }
 
 bool shell_process_transfer(shell_process *process, int64_t wait_ms)
@@ -167,8 +168,8 @@ bool shell_process_transfer(shell_process *process, int64_t wait_ms)
     process->taken = 0;
 
     write_some(process);
-    await_pipes(process, wait_ms);
-    log_errors(process);
+    if (await_pipes(process, wait_ms))
+        log_errors(process);
     read_some(&process->pipes[STDOUT_FILENO], &process->received);
     return process->pipes[STDOUT_FILENO] >= 0;
 }
@@ -197,8 +198,8 @@ static void drain(shell_process *process, int64_t grace_ms)
     for (int64_t left_ms = grace_ms; left_ms >= 0; left_ms = deadline_ms - sleet_steady_ms()) {
         if (process->pipes[STDOUT_FILENO] < 0 && process->pipes[STDERR_FILENO] < 0)
             return;
-        await_pipes(process, left_ms);
-        log_errors(process);
+        if (await_pipes(process, left_ms))
+            log_errors(process);
         process->received.len = 0;
         read_some(&process->pipes[STDOUT_FILENO], &process->received);
     }

@@ -6,14 +6,10 @@
 
 static void write_value(sleet_buf *out, const sleet_value *value)
 {
-    if (value->type == SLEET_BOOL)
-        sleet_buf_append_text(out, value->i64 ? "true" : "false");
-    else if (value->type == SLEET_I64)
-        sleet_json_write_i64(out, value->i64);
-    else if (value->type == SLEET_F64)
-        sleet_json_write_f64(out, value->f64);
-    else
+    if (value->type == SLEET_STRING || value->type == SLEET_BYTES)
         sleet_json_write_string(out, (sleet_str){value->data, value->len});
+    else
+        sleet_value_write(out, value);
 }
 
 void shell_write_tuple(sleet_buf *out, int64_t id, const sleet_tuple *tuple, int64_t source_task)

@@ -81,6 +81,7 @@ def test_primes_run_on_kafka(deployment):
 
 def test_an_installation_stands_alone(installed, prefix):
     assert primes(installed, range(10)) == [2, 3, 5, 7]
+    assert len(installed.run("run", "hello").stdout.splitlines()) == 3
     assert (prefix / "share" / "sleet" / "schemas" / "reading.avsc").is_file()
     for path in prefix.rglob("*"):
         assert path.resolve().is_relative_to(prefix)

@@ -26,7 +26,7 @@ class Obey(Bolt):  # type: ignore[misc]
         self.emit([line])
         if line == "die" or (line == "die once" and first_time(line)):
             os._exit(3)
-        elif line == "hang" or (line == "hang once" and first_time(line)):
+        elif line == "hang once" and first_time(line):
             helper = subprocess.Popen(["sleep", "600"])
             Path("pids").write_text(f"{os.getpid()} {helper.pid}\n")
             time.sleep(600)
