@@ -41,6 +41,9 @@ void sleet_json_write_u64(sleet_buf *out, uint64_t value);
 /* The fewest digits that read back exactly, with a point or an exponent: 35.0. Not finite: null. */
 void sleet_json_write_f64(sleet_buf *out, double value);
 
+/* Null for an array or an object, whose contents a value does not hold. */
+void sleet_json_write_value(sleet_buf *out, sleet_json_value value);
+
 /* An object by field names. Bytes are written as strings. */
 void sleet_json_write_tuple(sleet_buf *out, const struct sleet_tuple *tuple);
 
@@ -58,9 +61,17 @@ void sleet_json_reader_free(sleet_json_reader *reader);
  * reader's next call.
  *
  * Anything else is rejected as `malformed`, as is text past the limits above. A number too large to hold
- * comes as a string.
+ * comes as a string, and so does a bare NaN or Infinity.
  */
 bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value *values, sleet_error *err);
+
+/* The same for a record with an array at the source `list`, where "/" is the record itself. `count` is its
+ * length. A record without it is rejected. */
+bool sleet_json_read_list(sleet_json_reader *reader, sleet_str text, const char *list,
+                          sleet_json_value *values, size_t *count, sleet_error *err);
+
+/* Fills the values from that array's next element, up to `count` times. Earlier strings stay valid. */
+bool sleet_json_read_element(sleet_json_reader *reader, sleet_json_value *values, sleet_error *err);
 
 /* Whether `text` is one JSON value of any kind, within the same limits. */
 bool sleet_json_is_valid(sleet_json_reader *reader, sleet_str text);

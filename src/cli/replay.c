@@ -1,53 +1,67 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include <sleet/json.h>
 #include <sleet/local.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "cli/command.h"
-#include "cli/lines.h"
+#include "cli/input.h"
+#include "temperature/trim.h"
 
 #define WRITE_FROM_BYTES (256 << 10)
 
+enum {
+    REASON,
+    DETAIL,
+    SOURCE,
+    REJECT_HEADERS
+};
+
 typedef struct printer {
+    cli_input *input;
     const char *rejects_topic;
     sleet_json_reader *json;
     sleet_buf text;
     uint64_t outputs;
-    uint64_t rejects;
-    sleet_buf first_reject;
+    uint64_t too_late; /* Accepted first, and rejected by a later bolt. */
+    bool on_terminal;
     bool failed;
     sleet_error error;
 } printer;
 
 static void flush(printer *self)
 {
+    if (self->on_terminal && self->text.len)
+        cli_input_hide_progress(self->input);
     if (!self->failed)
         self->failed = !cli_write_stdout(&self->text, &self->error);
     self->text.len = 0;
 }
 
-/* Its headers are reason, detail and source. */
-static void note_reject(printer *self, const sleet_header *headers)
+/* Gives a table's reject its own row back. */
+static void note_reject(printer *self, const sleet_header *headers, sleet_str *value)
 {
-    if (self->rejects++ == 0)
-        sleet_buf_printf(&self->first_reject, "%.*s: %.*s: %.*s", (int)headers[2].value.len,
-                         headers[2].value.data, (int)headers[0].value.len, headers[0].value.data,
-                         (int)headers[1].value.len, headers[1].value.data);
+    sleet_str source = headers[SOURCE].value;
+    cli_input_note_reject(self->input, source, headers[REASON].value, headers[DETAIL].value);
+    self->too_late += sleet_str_equal(headers[REASON].value, sleet_str_of("too_late"));
+
+    const char *colon = memrchr(source.data, ':', source.len);
+    sleet_json_value line;
+    if (colon && sleet_json_parse_number(after(source, (size_t)(colon + 1 - source.data)), &line) &&
+        line.kind == SLEET_JSON_I64)
+        sleet_file_row(self->input->file, line.i64, value);
 }
 
 static void print_output(void *context, const sleet_output *output)
 {
     printer *self = context;
     sleet_buf *text = &self->text;
-    bool rejected = strcmp(output->topic, self->rejects_topic) == 0;
+    sleet_str value = output->value;
+    bool rejected = strcmp(output->topic, self->rejects_topic) == 0 && output->header_count >= REJECT_HEADERS;
     if (rejected)
-        note_reject(self, output->headers);
+        note_reject(self, output->headers, &value);
     else
         self->outputs++;
 
@@ -59,10 +73,10 @@ static void print_output(void *context, const sleet_output *output)
     else
         sleet_buf_append_text(text, "null");
     sleet_buf_append_text(text, ",\"value\":");
-    if (!rejected && sleet_json_is_valid(self->json, output->value))
-        sleet_buf_append(text, output->value.data, output->value.len);
+    if (!rejected && sleet_json_is_valid(self->json, value))
+        sleet_buf_append(text, value.data, value.len);
     else
-        sleet_json_write_string(text, output->value);
+        sleet_json_write_string(text, value);
     sleet_buf_append_text(text, ",\"headers\":{");
     for (size_t i = 0; i < output->header_count; i++) {
         sleet_buf_append_text(text, i ? "," : "");
@@ -75,18 +89,12 @@ static void print_output(void *context, const sleet_output *output)
         flush(self);
 }
 
-static bool feed_file(sleet_local *local, cli_lines *lines, const char *name, printer *output,
-                      sleet_error *err)
+static bool feed_file(sleet_local *local, printer *output, sleet_error *err)
 {
-    while (!lines->ended && !output->failed) {
-        const sleet_record *records = NULL;
-        size_t count = 0;
-        if (!cli_lines_next(lines, &records, &count, err))
-            return sleet_error_prefix(err, "cannot read %s", name);
-        if (!sleet_local_feed(local, records, count, sleet_wall_ms(), err))
+    for (sleet_file_batch batch = {0}; !batch.last && !output->failed; flush(output))
+        if (!cli_input_next(output->input, &batch, err) ||
+            !sleet_local_feed(local, batch.records, batch.count, sleet_wall_ms(), err))
             return false;
-        flush(output);
-    }
     if (!sleet_local_finish(local, sleet_wall_ms(), err))
         return false;
     flush(output);
@@ -95,46 +103,33 @@ static bool feed_file(sleet_local *local, cli_lines *lines, const char *name, pr
     return !output->failed;
 }
 
-static bool summarise(const cli_lines *lines, const char *name, printer *output, sleet_error *err)
+static bool replay(cli_input *input, const sleet_topology *topology, sleet_error *err)
 {
-    uint64_t records = (uint64_t)lines->line_number - lines->blank_count;
-    if (records == 0)
-        return sleet_fail(err, SLEET_ERR_FATAL, "%s has no usable record: it is empty", name);
-    if (output->outputs == 0 && output->rejects >= records)
-        return sleet_fail(err, SLEET_ERR_FATAL, "%s has no usable record; the first was rejected: %s", name,
-                          sleet_buf_text(&output->first_reject));
-    sleet_log(output->rejects ? SLEET_LOG_WARN : SLEET_LOG_INFO,
-              "%s: %" PRIu64 " records read, %" PRIu64 " rejected, %" PRIu64 " blank lines skipped, %" PRIu64
-              " outputs%s%s",
-              name, records, output->rejects, lines->blank_count, output->outputs,
-              output->rejects ? "; first reject: " : "", sleet_buf_text(&output->first_reject));
-    return true;
+    printer output = {.input = input,
+                      .rejects_topic = topology->graph.output_topics[topology->graph.rejects_topic],
+                      .json = sleet_json_reader_new(NULL, 0),
+                      .on_terminal = isatty(STDOUT_FILENO)};
+    sleet_local *local = sleet_local_new(topology, input->name, print_output, &output);
+    bool ok = sleet_local_choose_spout(local, input->spout->id, err) && feed_file(local, &output, err);
+    sleet_local_free(local);
+    sleet_json_reader_free(output.json);
+    sleet_buf_free(&output.text);
+
+    if (output.too_late < input->tally.accepted)
+        input->tally.accepted -= output.too_late;
+    char outcome[32] = "";
+    if (output.outputs)
+        snprintf(outcome, sizeof outcome, "%" PRIu64 " outputs", output.outputs);
+    return ok && cli_input_summarise(input, outcome, err);
 }
 
 static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
 {
-    const char *name = arguments->operands[1];
-    bool from_stdin = strcmp(name, "-") == 0;
-    cli_lines lines = {.fd = from_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC),
-                       .line_bytes_max = topology->graph.max_record_bytes};
-    if (lines.fd < 0)
-        return sleet_fail(err, SLEET_ERR_FATAL, "cannot open %s: %s", name, strerror(errno));
-    if (from_stdin)
-        name = "stdin";
     signal(SIGPIPE, SIG_DFL); /* So that `| head` ends it quietly. */
-
-    printer output = {.rejects_topic = topology->graph.output_topics[topology->graph.rejects_topic],
-                      .json = sleet_json_reader_new(NULL, 0)};
-    sleet_local *local = sleet_local_new(topology, name, print_output, &output);
-    bool ok = feed_file(local, &lines, name, &output, err) && summarise(&lines, name, &output, err);
-
-    sleet_local_free(local);
-    sleet_json_reader_free(output.json);
-    sleet_buf_free(&output.text);
-    sleet_buf_free(&output.first_reject);
-    cli_lines_free(&lines);
-    if (!from_stdin)
-        close(lines.fd);
+    cli_input input;
+    bool ok = cli_input_open(&input, arguments, topology, arguments->operands[1], err) &&
+              replay(&input, topology, err);
+    cli_input_close(&input);
     return ok;
 }
 
@@ -143,13 +138,11 @@ const cli_command cli_replay = {
     .operands = {"TOPOLOGY", "FILE"},
     .summary = "Run a topology over a file, with no servers",
     .details =
-        "FILE is JSON Lines in UTF-8, or - for standard input. Prints what would be published, one JSON\n"
-        "object a line: {\"topic\", \"key\", \"value\", \"headers\"}. Nobody is notified.\n\n"
-        "Example: sleet replay topologies/temperature.yaml log.jsonl --field temperature=/data/t \\\n"
-        "             --default deviceId=fridge-1",
-    .flags = {{"field", "NAME=SOURCE", .help = "Read a field from another name or a JSON pointer",
-               .overrides = "fields"},
-              {"default", "NAME=VALUE", .help = "Use this value where a field is absent",
-               .overrides = "defaults"}},
+        "FILE, or - for standard input, has one record a line. Readings may also be a JSON array, CSV, TSV\n"
+        "or an Avro container. Prints what would be published, one JSON object a line:\n"
+        "{\"topic\", \"key\", \"value\", \"headers\"}. Nobody is notified.\n\n"
+        "Example: sleet replay topologies/temperature.yaml log.csv --field temperature=Temp \\\n"
+        "             --default deviceId=fridge-1 --timezone Europe/Berlin",
+    .flags = {CLI_INPUT_FLAGS},
     .run = run,
 };

@@ -71,6 +71,22 @@ void sleet_json_write_string(sleet_buf *out, sleet_str text)
     sleet_buf_append_text(out, "\"");
 }
 
+void sleet_json_write_value(sleet_buf *out, sleet_json_value value)
+{
+    if (value.kind == SLEET_JSON_STRING)
+        sleet_json_write_string(out, value.text);
+    else if (value.kind == SLEET_JSON_I64)
+        sleet_json_write_i64(out, value.i64);
+    else if (value.kind == SLEET_JSON_U64)
+        sleet_json_write_u64(out, value.u64);
+    else if (value.kind == SLEET_JSON_F64)
+        sleet_json_write_f64(out, value.f64);
+    else if (value.kind == SLEET_JSON_BOOL)
+        sleet_buf_append_text(out, value.i64 ? "true" : "false");
+    else
+        sleet_buf_append_text(out, "null");
+}
+
 void sleet_json_write_tuple(sleet_buf *out, const sleet_tuple *tuple)
 {
     sleet_buf_append_text(out, "{");

@@ -66,11 +66,21 @@ static bool overflows(const char *start, const char *end)
     return errno == ERANGE;
 }
 
-static const char *copy_number(sleet_buf *out, const char *start)
+/* What a broken probe prints for its number. */
+static bool is_non_finite(const char *start, const char *end)
 {
-    const char *end = start + strspn(start, DIGITS "+-.eE");
+    char *parsed = NULL;
+    return !isfinite(strtod(start, &parsed)) && parsed == end && isalpha((unsigned char)start[*start == '-']);
+}
+
+static const char *copy_word(sleet_buf *out, const char *start)
+{
+    const char *end = start;
+    while (isalnum((unsigned char)*end) || *end == '+' || *end == '-' || *end == '.')
+        end++;
     /* Quotes would turn a number before a colon into a valid key. */
-    bool quote = end_of_number(start) == end && end[strspn(end, " \t\r\n")] != ':' && overflows(start, end);
+    bool quote = end[strspn(end, " \t\r\n")] != ':' &&
+                 (end_of_number(start) == end ? overflows(start, end) : is_non_finite(start, end));
     sleet_buf_append_text(out, quote ? "\"" : "");
     sleet_buf_append(out, start, (size_t)(end - start));
     sleet_buf_append_text(out, quote ? "\"" : "");
@@ -86,8 +96,8 @@ void sleet_json_mend(sleet_buf *out, sleet_str text)
     while (at < end) {
         if (*at == '"')
             at = copy_string(out, at);
-        else if (*at == '-' || (*at >= '0' && *at <= '9'))
-            at = copy_number(out, at);
+        else if (*at == '-' || isalnum((unsigned char)*at))
+            at = copy_word(out, at);
         else
             sleet_buf_append(out, at++, 1);
     }

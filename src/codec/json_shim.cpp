@@ -153,6 +153,7 @@ struct sleet_json_reader {
     simdjson::dom::parser parser;
     std::vector<char> padded;
     size_t count = 0;
+    simdjson::dom::array::iterator next_element;
 
     /* By the length of the first key, so that most members meet one candidate or none. */
     std::array<std::vector<field_path>, length_classes> paths;
@@ -180,7 +181,8 @@ parse_mended(sleet_json_reader *reader, sleet_str text, simdjson::error_code cod
 {
     /* Newer versions put BIGINT_ERROR between these two. */
     bool about_number = code >= simdjson::NUMBER_ERROR && code < simdjson::UTF8_ERROR;
-    if (!about_number && code != simdjson::STRING_ERROR)
+    bool about_word = code == simdjson::TAPE_ERROR || code == simdjson::N_ATOM_ERROR;
+    if (!about_number && !about_word && code != simdjson::STRING_ERROR)
         return code;
     sleet_buf mended{};
     sleet_json_mend(&mended, text);
@@ -205,16 +207,20 @@ void sleet_json_reader_free(sleet_json_reader *reader)
     delete reader;
 }
 
-bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value *values, sleet_error *err)
+[[gnu::always_inline]] static inline bool parse_record(sleet_json_reader *reader, sleet_str text,
+                                                       element &root, sleet_error *err)
 {
     if (text.len >= 3 && std::memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
         text = {text.data + 3, text.len - 3};
-    element root;
-    if (auto code = parse(reader, text, root)) {
+    auto code = parse(reader, text, root);
+    if (code)
         code = parse_mended(reader, text, code, root);
-        if (code)
-            return explain(code, err);
-    }
+    return !code || explain(code, err);
+}
+
+[[gnu::always_inline]] static inline bool pick(const sleet_json_reader *reader, element root,
+                                               sleet_json_value *values, sleet_error *err)
+{
     for (size_t i = 0; i < reader->count; i++)
         values[i].kind = SLEET_JSON_ABSENT;
 
@@ -243,6 +249,44 @@ bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value
     sleet_json_value found;
     convert(root, found);
     return sleet_reject(err, "malformed", "expected a JSON object, not %s", sleet_json_kind_name(found.kind));
+}
+
+bool sleet_json_read(sleet_json_reader *reader, sleet_str text, sleet_json_value *values, sleet_error *err)
+{
+    element root;
+    return parse_record(reader, text, root, err) && pick(reader, root, values, err);
+}
+
+bool sleet_json_read_list(sleet_json_reader *reader, sleet_str text, const char *list,
+                          sleet_json_value *values, size_t *count, sleet_error *err)
+{
+    element node;
+    if (!parse_record(reader, text, node, err))
+        return false;
+    pick(reader, node, values, err); /* Around the list there need be no object. */
+
+    bool whole = std::strcmp(list, "/") == 0;
+    if (!whole)
+        for (const path_step &step : split_source(list))
+            if (!descend(node, step))
+                return sleet_reject(err, "missing_field", "%s is absent", list);
+    simdjson::dom::array array;
+    if (node.get(array)) {
+        sleet_json_value found;
+        convert(node, found);
+        return sleet_reject(err, "malformed", "%s must be an array, not %s", whole ? "the message" : list,
+                            sleet_json_kind_name(found.kind));
+    }
+    reader->next_element = array.begin();
+    *count = array.size();
+    return true;
+}
+
+bool sleet_json_read_element(sleet_json_reader *reader, sleet_json_value *values, sleet_error *err)
+{
+    element node = *reader->next_element;
+    ++reader->next_element;
+    return pick(reader, node, values, err);
 }
 
 bool sleet_json_is_valid(sleet_json_reader *reader, sleet_str text)

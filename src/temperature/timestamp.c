@@ -149,7 +149,7 @@ bool sleet_timestamp_parse_offset(sleet_str text, int64_t *offset_ms)
     return text.len == 0;
 }
 
-static bool from_iso(sleet_str rest, const struct zone *zone, int64_t now_ms, int64_t *ms)
+bool sleet_timestamp_parse_iso(sleet_str rest, const struct zone *zone, int64_t now_ms, int64_t *ms)
 {
     int64_t date_ms = 0;
     int64_t time_ms = 0;
@@ -179,6 +179,13 @@ bool sleet_timestamp_parse(const sleet_json_value *value, const struct zone *zon
     if (value->kind != SLEET_JSON_STRING)
         return from_number(value, ms);
     sleet_json_value number;
-    return from_iso(value->text, zone, now_ms, ms) ||
+    return sleet_timestamp_parse_iso(value->text, zone, now_ms, ms) ||
            (sleet_json_parse_number(value->text, &number) && from_number(&number, ms));
+}
+
+sleet_json_value sleet_timestamp_value(int64_t ms)
+{
+    if (ms < SECONDS_BELOW)
+        return (sleet_json_value){.kind = SLEET_JSON_F64, .f64 = (double)ms / 1000};
+    return (sleet_json_value){.kind = SLEET_JSON_I64, .i64 = ms < MILLISECONDS_BELOW ? ms : ms * 1000};
 }

@@ -17,6 +17,11 @@
 bool sleet_timestamp_parse(const sleet_json_value *value, const struct zone *zone, int64_t now_ms,
                            int64_t *ms);
 
+bool sleet_timestamp_parse_iso(sleet_str rest, const struct zone *zone, int64_t now_ms, int64_t *ms);
+
+/* The number that reads back as `ms`, which is `ms` itself from 1974 to 5137. */
+sleet_json_value sleet_timestamp_value(int64_t ms);
+
 /* Reads all of `text` as Z, UTC, +02, +0200 or +02:00. */
 bool sleet_timestamp_parse_offset(sleet_str text, int64_t *offset_ms);
 

@@ -50,3 +50,17 @@ double sleet_unit_to_celsius(enum unit unit, double value)
         value = round_to_millionths(value - 273.15);
     return value + 0.0; /* Turns -0.0 into 0.0. */
 }
+
+double sleet_unit_from_celsius(enum unit unit, double celsius)
+{
+    if (unit == UNIT_FAHRENHEIT)
+        return round_to_millionths(celsius * 9 / 5 + 32);
+    return unit == UNIT_KELVIN ? round_to_millionths(celsius + 273.15) : celsius;
+}
+
+const char *sleet_unit_name(enum unit unit)
+{
+    static const char *const names[] = {
+        [UNIT_CELSIUS] = "Celsius", [UNIT_FAHRENHEIT] = "Fahrenheit", [UNIT_KELVIN] = "Kelvin"};
+    return names[unit];
+}

@@ -12,6 +12,8 @@ enum unit {
 };
 
 enum unit sleet_unit_parse(sleet_str text);
+const char *sleet_unit_name(enum unit unit);
 double sleet_unit_to_celsius(enum unit unit, double value);
+double sleet_unit_from_celsius(enum unit unit, double celsius);
 
 #endif

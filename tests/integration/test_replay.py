@@ -77,7 +77,8 @@ def test_a_file_as_users_save_it_gives_the_same_result(sleet, saved):
     ("content", "cause"),
     [
         pytest.param(b"", "empty|no (usable )?(reading|record|line)", id="empty"),
-        pytest.param(b"time;value\n1;2\n", "malformed", id="not-json"),
+        pytest.param(b"no table, no JSON\n", "no column", id="other-columns"),
+        pytest.param(b"oops\n", "malformed", id="not-json"),
         pytest.param(
             b'{"id": "a", "temperature": 1, "timestamp": 1}\n', "missing_field|deviceId", id="other-names"
         ),

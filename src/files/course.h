@@ -1,0 +1,32 @@
+/* Follows each device's times through a file. */
+#ifndef SLEET_FILES_COURSE_H
+#define SLEET_FILES_COURSE_H
+
+#include <stdint.h>
+
+#include <sleet/buffer.h>
+
+struct device_course {
+    uint64_t hash;
+    bool started;
+    int64_t previous_ms;
+    int64_t step_ms; /* That led to `previous_ms`. */
+};
+
+/* Starts zeroed. */
+struct course {
+    void *devices;
+    uint64_t forward;
+    uint64_t backward;
+};
+
+struct device_course *sleet_course_find(struct course *course, sleet_str device);
+void sleet_course_step(struct course *course, struct device_course *device, int64_t at_ms);
+
+/* A few late readings, or a shuffle, do not make it so. */
+bool sleet_course_is_backward(const struct course *course);
+
+/* Leaves it zeroed. */
+void sleet_course_clear(struct course *course);
+
+#endif

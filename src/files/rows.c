@@ -1,0 +1,304 @@
+#include "files/rows.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/wire.h"
+#include "temperature/trim.h"
+
+/* Far from any clock change, so that a repeated local time is its first occurrence. */
+#define LONG_AGO_MS TIMESTAMP_MIN_MS
+#define EVERY_ORDER (~0U)
+
+struct table {
+    const struct shape *shape;
+    struct columns columns;
+    struct zone zone; /* Borrows from the shape's. */
+    struct cells cells;
+    sleet_buf lines; /* Of the current row. */
+    int64_t first_line;
+    sleet_buf packed;
+    sleet_buf scratch;
+
+    uint64_t rows;
+    int64_t footer_line; /* From here on, lines are notes. 0 for none. */
+    bool has_points;     /* In a temperature, so that a comma there is no decimal one. */
+    unsigned orders;     /* A bit for each date order that fits all rows so far. */
+    sleet_buf doubt;     /* Names the first date that could be read in two ways. */
+};
+
+struct table *sleet_rows_new(const struct shape *shape, const struct columns *columns)
+{
+    struct table *table = sleet_alloc(1, sizeof *table);
+    table->shape = shape;
+    table->columns = *columns;
+    table->zone = columns->has_offset ? (struct zone){.first_offset_ms = columns->offset_ms} : shape->zone;
+    table->orders = shape->dates == DATES_UNSET ? EVERY_ORDER : 1U << shape->dates;
+    sleet_cells_init(&table->cells);
+    return table;
+}
+
+void sleet_rows_free(struct table *table)
+{
+    if (!table)
+        return;
+    sleet_cells_free(&table->cells);
+    sleet_buf_free(&table->lines);
+    sleet_buf_free(&table->packed);
+    sleet_buf_free(&table->scratch);
+    sleet_buf_free(&table->doubt);
+    free(table);
+}
+
+static enum date_order date_order(const struct table *table)
+{
+    return (enum date_order)__builtin_ctz(table->orders);
+}
+
+static bool read_time(const struct table *table, sleet_str text, int64_t near_ms, int64_t *at_ms)
+{
+    return sleet_date_parse(text, date_order(table), &table->zone, near_ms, at_ms);
+}
+
+static bool survey_date(struct table *table, sleet_str date, sleet_error *err)
+{
+    unsigned orders = table->shape->dates == DATES_UNSET ? sleet_date_orders(date) : 0;
+    if (orders == 0)
+        return true;
+    if (table->doubt.len == 0)
+        sleet_buf_printf(&table->doubt, "line %" PRId64 ": \"%.*s\"", table->first_line, excerpt_len(date),
+                         date.data);
+    table->orders &= orders;
+    return table->orders ||
+           sleet_fail(err, SLEET_ERR_FATAL,
+                      "line %" PRId64 ": \"%.*s\" is not in the order of the dates above it: say which is "
+                      "meant with --dates",
+                      table->first_line, excerpt_len(date), date.data);
+}
+
+/* Such as "Signature: 12ab" or "# end". */
+static bool is_note(const struct cells *cells)
+{
+    sleet_str text = sleet_cell(cells, 0);
+    return cells->filled_count == 1 && (text.data[0] == '#' || (isalpha((unsigned char)text.data[0]) &&
+                                                                memchr(text.data, ':', text.len)));
+}
+
+/* A second line of the header, which only gives units. */
+static bool take_units(struct table *table)
+{
+    sleet_str name;
+    enum unit unit =
+        sleet_heading_unit(sleet_cell(&table->cells, table->columns.of[READING_TEMPERATURE]), &name);
+    if (unit == UNIT_UNKNOWN || name.len)
+        return false;
+    table->columns.unit = unit;
+    return true;
+}
+
+static sleet_str timestamp_text(struct table *table)
+{
+    sleet_str date = sleet_cell(&table->cells, table->columns.of[READING_TIMESTAMP]);
+    if (table->columns.time_of_day == NO_COLUMN)
+        return date;
+    sleet_str time = sleet_cell(&table->cells, table->columns.time_of_day);
+    if (!date.len || !time.len)
+        return sleet_str_of("");
+    table->scratch.len = 0;
+    sleet_buf_append(&table->scratch, date.data, date.len);
+    sleet_buf_append_text(&table->scratch, " ");
+    sleet_buf_append(&table->scratch, time.data, time.len);
+    return sleet_buf_str(&table->scratch);
+}
+
+/* Packs the count of the cells, then each field's. */
+static bool survey_row(struct table *table, struct course *course, sleet_error *err)
+{
+    const struct cells *cells = &table->cells;
+    struct columns *columns = &table->columns;
+    /* Some loggers end every row, but not the header, with a separator. */
+    if (table->rows++ == 0 && cells->filled_count <= columns->count && cells->count > columns->count)
+        columns->count = cells->count;
+    if (!is_note(cells))
+        table->footer_line = 0;
+    else if (!table->footer_line)
+        table->footer_line = table->first_line;
+
+    sleet_str time = timestamp_text(table);
+    table->packed.len = 0;
+    wire_put_varint(&table->packed, cells->count);
+    for (size_t field = 0; field < RECORD_FIELD_COUNT; field++)
+        wire_put_str(&table->packed,
+                     field == READING_TIMESTAMP ? time : sleet_cell(cells, columns->of[field]));
+    if (cells->count > columns->count)
+        return true;
+
+    sleet_json_value number;
+    sleet_str temperature = sleet_cell(cells, columns->of[READING_TEMPERATURE]);
+    table->has_points = table->has_points || (memchr(temperature.data, '.', temperature.len) &&
+                                              sleet_json_parse_number(temperature, &number));
+    if (!survey_date(table, time, err))
+        return false;
+    int64_t at_ms = 0;
+    if (read_time(table, time, LONG_AGO_MS, &at_ms))
+        sleet_course_step(course, sleet_course_find(course, sleet_cell(cells, columns->of[READING_DEVICE])),
+                          at_ms);
+    return true;
+}
+
+static bool fail_quote(const struct table *table, sleet_error *err)
+{
+    return sleet_fail(err, SLEET_ERR_FATAL, "line %" PRId64 ": a quote is not closed", table->first_line);
+}
+
+bool sleet_rows_next(struct table *table, struct text *text, struct course *course, struct item *item,
+                     sleet_error *err)
+{
+    struct cells *cells = &table->cells;
+    for (sleet_str line; sleet_text_line(text, &line);) {
+        if (cells->open) {
+            if (!sleet_cells_continue(cells, line))
+                return fail_quote(table, err);
+            sleet_buf_append_text(&table->lines, "\n");
+        } else {
+            table->first_line = text->line;
+            table->lines.len = 0;
+            sleet_cells_split(cells, line, table->columns.separator);
+        }
+        sleet_buf_append(&table->lines, line.data, line.len);
+        if (table->lines.len > text->line_bytes_max)
+            return sleet_fail(err, SLEET_ERR_FATAL,
+                              "line %" PRId64
+                              ": the row is larger than max_record_bytes, or a quote is not closed",
+                              table->first_line);
+        if (cells->open || cells->filled_count == 0 || (table->rows == 0 && take_units(table)))
+            continue;
+        if (!survey_row(table, course, err))
+            return false;
+        *item = (struct item){table->first_line, sleet_buf_str(&table->packed), sleet_buf_str(&table->lines)};
+        return true;
+    }
+    return !text->ended || !cells->open || fail_quote(table, err);
+}
+
+bool sleet_rows_settle(struct table *table, const char *name, sleet_error *err)
+{
+    if (table->doubt.len && __builtin_popcount(table->orders) > 1) {
+        table->scratch.len = 0;
+        for (unsigned order = 0; sleet_date_order_names[order]; order++)
+            if (table->orders >> order & 1)
+                sleet_buf_printf(&table->scratch, "%s--dates %s", table->scratch.len ? " or " : "",
+                                 sleet_date_order_names[order]);
+        return sleet_fail(err, SLEET_ERR_FATAL, "%s is ambiguous, and no other date settles it: give %s",
+                          sleet_buf_text(&table->doubt), sleet_buf_text(&table->scratch));
+    }
+    if (table->doubt.len)
+        sleet_log(SLEET_LOG_INFO, "%s: its dates only fit --dates %s", name,
+                  sleet_date_order_names[date_order(table)]);
+    if (table->columns.unit != UNIT_UNKNOWN)
+        sleet_log(SLEET_LOG_INFO, "%s: its header gives temperatures in %s", name,
+                  sleet_unit_name(table->columns.unit));
+    if (table->footer_line)
+        sleet_log(SLEET_LOG_INFO, "%s: the notes below the table, from line %" PRId64 ", are left out", name,
+                  table->footer_line);
+    return true;
+}
+
+/* Respells "−4,5 °C" as "-4.5" and a unit. What is no number stays as it is, to be rejected. */
+static void tidy_temperature(struct table *table, sleet_str *texts)
+{
+    sleet_str rest = texts[READING_TEMPERATURE];
+    sleet_buf *digits = &table->scratch;
+    digits->len = 0;
+    if (take_prefix(&rest, "−"))
+        sleet_buf_append_text(digits, "-");
+    for (; rest.len && rest.data[0] && strchr("0123456789.,-+eE", rest.data[0]); rest = after(rest, 1))
+        sleet_buf_append(digits, rest.data[0] == ',' && !table->has_points ? "." : rest.data, 1);
+
+    sleet_json_value number;
+    enum unit unit = rest.len ? sleet_unit_parse(trim(rest)) : table->columns.unit;
+    if ((rest.len && unit == UNIT_UNKNOWN) || !sleet_json_parse_number(sleet_buf_str(digits), &number))
+        return;
+    texts[READING_TEMPERATURE] = sleet_buf_str(digits);
+    if (unit != UNIT_UNKNOWN && (rest.len || texts[RECORD_UNIT].len == 0))
+        texts[RECORD_UNIT] = sleet_str_of(sleet_unit_name(unit));
+}
+
+/* When the clocks go back, the rows' order tells the two passes of the repeated hour apart. */
+static bool place_time(const struct table *table, const sleet_str *texts, struct course *course,
+                       int64_t *at_ms)
+{
+    if (!read_time(table, texts[READING_TIMESTAMP], LONG_AGO_MS, at_ms))
+        return false;
+    if (table->zone.change_count == 0)
+        return true;
+    struct device_course *device = sleet_course_find(course, texts[READING_DEVICE]);
+    bool hourly = device->step_ms > HOUR_MS / 2;
+    if (device->started && (*at_ms < device->previous_ms || (*at_ms == device->previous_ms && hourly)))
+        read_time(table, texts[READING_TIMESTAMP], *at_ms + HOUR_MS, at_ms);
+    sleet_course_step(course, device, *at_ms);
+    return true;
+}
+
+static bool check_row(const struct table *table, size_t count, sleet_str *texts, sleet_error *problem)
+{
+    if (count > table->columns.count) {
+        /* After a temperature that a comma has split, every cell is its neighbour's. */
+        for (size_t field = 0; field < RECORD_FIELD_COUNT; field++)
+            if (table->columns.of[field] >= table->columns.of[READING_TEMPERATURE])
+                texts[field].len = 0;
+        return sleet_reject(problem, "malformed", "the row has %zu cells, but the header has %zu", count,
+                            table->columns.count);
+    }
+    for (size_t field = 0; field < RECORD_FIELD_COUNT; field++) {
+        if (sleet_is_utf8(texts[field]))
+            continue;
+        texts[field].len = 0;
+        return sleet_reject(problem, "malformed", "%s is not UTF-8 text; see --encoding",
+                            record_field_name(field));
+    }
+    return true;
+}
+
+static void write_member(sleet_buf *json, const char *name, sleet_str text)
+{
+    sleet_buf_append_text(json, "\"");
+    sleet_buf_append_text(json, name);
+    sleet_buf_append_text(json, "\":");
+    sleet_json_write_string(json, text);
+    sleet_buf_append_text(json, ",");
+}
+
+bool sleet_rows_write(struct table *table, const struct item *item, struct course *course, sleet_buf *json)
+{
+    if (table->footer_line && item->line >= table->footer_line)
+        return false;
+    wire_reader packed = wire_read(item->value);
+    size_t count = wire_get_varint(&packed);
+    sleet_str texts[RECORD_FIELD_COUNT];
+    for (size_t field = 0; field < RECORD_FIELD_COUNT; field++)
+        texts[field] = wire_get_str(&packed);
+
+    sleet_error problem;
+    int64_t at_ms = 0;
+    sleet_str time = texts[READING_TIMESTAMP];
+    bool ok = check_row(table, count, texts, &problem) &&
+              (time.len == 0 || place_time(table, texts, course, &at_ms) ||
+               sleet_reject(&problem, "malformed", "timestamp must be a date and time, not \"%.*s\"",
+                            excerpt_len(time), time.data));
+    tidy_temperature(table, texts);
+
+    sleet_buf_append_text(json, "{");
+    for (size_t field = 0; field < RECORD_FIELD_COUNT; field++)
+        if (field != READING_TIMESTAMP && (texts[field].len || table->columns.of[field] != NO_COLUMN))
+            write_member(json, record_field_name(field), texts[field]);
+    if (!ok)
+        write_member(json, ROW_PROBLEM, sleet_str_of(problem.message));
+    sleet_buf_append_text(json, "\"timestamp\":");
+    sleet_json_write_value(json,
+                           ok && time.len ? sleet_timestamp_value(at_ms) : text_value(sleet_str_of("")));
+    sleet_buf_append_text(json, "}");
+    return true;
+}
