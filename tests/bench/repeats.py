@@ -23,7 +23,7 @@ def _decides(target: Target, scenario: str, system: str, results: Results) -> bo
 
 
 def turns(scenario: Scenario, repeats: int, other_repeats: int, results: Results) -> Iterator[str]:
-    """Forwards, then backwards, so that a drifting machine favours nobody. It reads `results` as they grow."""
+    """Forwards, then backwards, so that a drifting machine favours nobody. Reads `results` as they grow."""
     for repeat in range(max(repeats, other_repeats)):
         for system in scenario.systems[:: -1 if repeat % 2 else 1]:
             decides = any(_decides(target, scenario.name, system, results) for target in TARGETS)
