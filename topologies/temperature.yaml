@@ -22,6 +22,13 @@ bolts:
     inputs: [{from: readings, grouping: shuffle}]
     rules: ${SLEET_RULES:-}
     timezone: ${SLEET_TIMEZONE:-UTC}
+    mapping: ${SLEET_MAPPING:-}
+    format:
+      type: ${SLEET_INPUT_FORMAT:-${SLEET_FORMAT:-json}}
+      schema: ${SLEET_INPUT_SCHEMA:-}
+      registry: ${SLEET_REGISTRY_URL:-}
+      credentials: ${SLEET_REGISTRY_CREDENTIALS:-}
+      token: ${SLEET_REGISTRY_TOKEN:-}
 
   - id: alert
     type: temperature_alert
@@ -59,6 +66,9 @@ bolts:
       registry: ${SLEET_REGISTRY_URL:-}
       credentials: ${SLEET_REGISTRY_CREDENTIALS:-}
       token: ${SLEET_REGISTRY_TOKEN:-}
+
+heartbeat:
+  url: ${SLEET_HEARTBEAT_URL:-}
 
 # A channel is off without its secret.
 notify:

@@ -16,8 +16,8 @@ void sleet_validity_release(struct validity *validity)
     free(validity->matches);
 }
 
-static const struct limits *limits_of(struct validity *validity, const struct rules *rules,
-                                      const struct reading *reading)
+const struct limits *sleet_validity_limits(struct validity *validity, const struct rules *rules,
+                                           const struct reading *reading)
 {
     if (!validity->matches)
         validity->matches = sleet_alloc(REMEMBERED_MAX, sizeof *validity->matches);
@@ -34,7 +34,7 @@ bool sleet_validity_check(struct validity *validity, const struct rules *rules, 
 {
     if (reading->celsius >= rules->always_valid_min && reading->celsius <= rules->always_valid_max)
         return true;
-    const struct limits *limits = limits_of(validity, rules, reading);
+    const struct limits *limits = sleet_validity_limits(validity, rules, reading);
     return (reading->celsius >= limits->valid_min && reading->celsius <= limits->valid_max) ||
            sleet_reject(err, "out_of_range", "temperature %.15g°C is outside the valid range, %.15g to %.15g",
                         reading->celsius, limits->valid_min, limits->valid_max);

@@ -11,6 +11,9 @@ struct validity {
 
 void sleet_validity_release(struct validity *validity);
 
+const struct limits *sleet_validity_limits(struct validity *validity, const struct rules *rules,
+                                           const struct reading *reading);
+
 /* Rejects a temperature outside the range as `out_of_range`. */
 bool sleet_validity_check(struct validity *validity, const struct rules *rules, const struct reading *reading,
                           sleet_error *err);
