@@ -4,6 +4,7 @@ from bench.backlog import Backlog, History, WordCount
 from bench.files import Import, Replay
 from bench.live import Idle, Latency, Recovery
 from bench.scenario import SYSTEMS, Scenario
+from bench.triggers import Triggers
 from bench.workload import Format
 
 HEADLINE = "throughput"
@@ -33,6 +34,9 @@ _COMPARED: list[Scenario] = [
     ),
     Backlog("avro", "Avro input", ("sleet", "flink"), share=1, format=Format.AVRO),
     WordCount("word-count", "Word count, where a reading is a sentence of 10 words", _RIVALS, share=0.3),
+    Triggers(
+        "triggers", "Triggers, where a reading is an event and one in four is posted", ("sleet",), share=0.04
+    ),
     Latency(
         "latency-1k",
         "Reading to visible alert, at 1,000 a second",

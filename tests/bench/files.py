@@ -3,14 +3,14 @@
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.backlog import Backlog
 from bench.native import SleetSystem
 from bench.scenario import Measure
 from bench.system import Drained, Figures
-from bench.testbed import Testbed
+from bench.testbed import Options, Testbed
 from bench.workload import Format, Workload
 
 
@@ -45,6 +45,10 @@ class Replay(Backlog):
 @dataclass(frozen=True, kw_only=True)
 class Import(Replay):
     """`sleet import` from a file to the input topic. A run of the topology, not timed, is then checked."""
+
+    def workload(self, options: Options) -> Workload:
+        """An import keeps rejects from the topic, where the check would miss them."""
+        return replace(super().workload(options), probes_fail=False)
 
     def measure(self, testbed: Testbed, workload: Workload, path: Path) -> Figures:
         with (

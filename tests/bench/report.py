@@ -13,6 +13,7 @@ _COLUMNS = {
     "readings": "Readings timed",
     "readings_per_cpu_s": "Readings per CPU-second",
     "readings_per_s": "Readings per second",
+    "requests_per_s": "Requests per second",
     "cpu_ns": "CPU ns per reading",
     "redis_cpu_ns": "of which Redis",
     "broker_cpu_ns": "Broker's CPU ns",

@@ -43,6 +43,7 @@ class Workload:
     prelude_interval_ms: int = 0
     excursion_one_in: int = 100
     malformed: bool = False
+    probes_fail: bool = True
     keyed: bool = True
     format: Format = Format.JSON
     seed: int = 1

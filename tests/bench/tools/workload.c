@@ -24,6 +24,7 @@ struct workload workload_from_args(char *const *args)
         .main = {arg_number(args, "start_ms"), arg_number(args, "interval_ms")},
         .excursion_one_in = (uint64_t)arg_number(args, "excursion_one_in"),
         .malformed = arg_number(args, "malformed"),
+        .probes_fail = arg_number(args, "probes_fail"),
     };
     if (!workload.devices || workload.devices > DEVICES_MAX || !workload.excursion_one_in)
         die("devices must be 1 to %d, and excursion_one_in at least 1", DEVICES_MAX);
@@ -43,7 +44,7 @@ static int centidegrees(const struct workload *workload, uint64_t device, uint64
 {
     uint64_t of_device = mix(workload->seed, device);
     uint64_t noise = mix(of_device, round);
-    if ((noise >> 32) % FAULT_ONE_IN == 0)
+    if (workload->probes_fail && (noise >> 32) % FAULT_ONE_IN == 0)
         return UNPLUGGED_PROBE_CENTIDEGREES;
 
     uint64_t shifted = round + (workload->excursion_one_in == 1 ? 0 : (of_device >> 32) % SPAN_ROUNDS);

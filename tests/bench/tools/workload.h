@@ -37,6 +37,7 @@ struct workload {
     struct schedule main;
     uint64_t excursion_one_in; /* Of spans of 16 rounds. With 1, all devices alert in the same rounds. */
     bool malformed;
+    bool probes_fail; /* One reading in 10,000 is out of range. */
 };
 
 struct reading {
