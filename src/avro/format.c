@@ -6,7 +6,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-const char *const sleet_avro_shipped_names[] = {"alert", "average", "reading", NULL};
+const char *const sleet_avro_shipped_names[] = {"alert", "average", "reading"};
 
 static const char *const shipped_texts[] = {
 #include "alert_schema.inc"

@@ -23,7 +23,7 @@ void sleet_avro_format_release(sleet_avro_format *format);
 /* A shipped schema by its name, or else a file. */
 sleet_avro_schema *sleet_avro_schema_load(const char *name, sleet_error *err);
 
-/* The shipped schemas' names. Ends with NULL. */
-extern const char *const sleet_avro_shipped_names[];
+#define SLEET_AVRO_SHIPPED 3
+extern const char *const sleet_avro_shipped_names[SLEET_AVRO_SHIPPED];
 
 #endif
