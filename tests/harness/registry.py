@@ -57,8 +57,9 @@ class Registry:
                 return 200, self.schemas[int(number)]
             case ["schemas", "ids", _], None:
                 return _error(40403, "Schema not found")
-            case ["subjects", subject, "versions"], {"schema": text}:
-                return 200, {"id": self.add(subject, json.loads(text))}
+            case ["subjects", subject, "versions"], {"schema": text, **sent}:
+                more = {"references": sent["references"]} if sent.get("references") else {}
+                return 200, {"id": self.add(subject, json.loads(text), **more)}
             case ["subjects", subject, *_], _ if subject not in self.subjects:
                 return _error(40401, "Subject not found")
             case ["subjects", subject, "versions", version], None:
