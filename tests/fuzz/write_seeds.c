@@ -1,6 +1,8 @@
 /* Writes sound inputs for each target into the folder of its name, so that they never lag behind a format. */
 #include <stdio.h>
 
+#include "avro/binary.h"
+#include "avro/container.h"
 #include "engine/outbox.h"
 #include "fuzz.h"
 #include "runtime/cursor.h"
@@ -27,8 +29,44 @@ static void write_seed(const char *target, int kind, sleet_buf *bytes)
     sleet_buf_free(bytes);
 }
 
+static void write_avro_seeds(void)
+{
+    static const char writer[] =
+        "{\"type\":\"record\",\"name\":\"R\",\"fields\":["
+        "{\"name\":\"a\",\"type\":{\"type\":\"long\",\"logicalType\":\"timestamp-micros\"}},"
+        "{\"name\":\"b\",\"type\":{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"X\",\"Y\"]}},"
+        "{\"name\":\"c\",\"type\":{\"type\":\"array\",\"items\":[\"null\",\"string\",\"float\",\"boolean\","
+        "{\"type\":\"bytes\",\"logicalType\":\"decimal\",\"scale\":2},{\"type\":\"fixed\",\"name\":\"F\",\"size\":2}]}},"
+        "{\"name\":\"d\",\"type\":{\"type\":\"map\",\"values\":\"int\"}},{\"name\":\"e\",\"type\":[\"null\",\"R\"]}]}";
+    static const char reader[] =
+        "{\"type\":\"record\",\"name\":\"S\",\"aliases\":[\"R\"],\"fields\":["
+        "{\"name\":\"b\",\"type\":{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"Z\"],\"default\":\"Z\"}},"
+        "{\"name\":\"a\",\"aliases\":[\"d\"],\"type\":[\"double\",\"S\"]},"
+        "{\"name\":\"f\",\"type\":{\"type\":\"map\",\"values\":[\"bytes\",\"S\"]},\"default\":{\"k\":\"\\u00ff\"}}]}";
+    static const char datum[] = "\x02\x02\x04\x02\x02z\x08\x02\x7f\0\x02\x02k\x06\0\0";
+    static const char *const codecs[] = {"null", "deflate", "snappy", "zstandard"};
+    sleet_buf bytes = {0};
+    int seed = -1;
+    for (int resolved = 0; resolved < 2; resolved++) {
+        sleet_buf_printf(&bytes, "%s\n%s\n", writer, resolved ? reader : "");
+        sleet_buf_append(&bytes, datum, sizeof datum - 1);
+        write_seed("fuzz_avro", seed--, &bytes);
+    }
+    for (size_t i = 0; i < SLEET_COUNT(codecs); i++) {
+        const char *const texts[] = {"avro.codec", codecs[i], "avro.schema", writer};
+        sleet_buf_append_text(&bytes, SLEET_AVRO_MAGIC "\x04");
+        for (size_t k = 0; k < SLEET_COUNT(texts); k++)
+            binary_put_str(&bytes, sleet_str_of(texts[k]));
+        sleet_buf_printf(&bytes, "%c%16d\x02", 0, 0);
+        binary_put_str(&bytes, (sleet_str){datum, sizeof datum - 1});
+        sleet_buf_printf(&bytes, "%16d", 0);
+        write_seed("fuzz_avro", seed--, &bytes);
+    }
+}
+
 int main(void)
 {
+    write_avro_seeds();
     sleet_shard *shard = sleet_shard_new(fuzz_engine(), 0);
     sleet_buf bytes = {0};
     sleet_error err;
