@@ -10,6 +10,9 @@
 /* Avro C keeps one error message for the whole process. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* Avro C leaks parts of a schema that it refuses, so while it parses, its memory comes from here. */
+static _Thread_local sleet_arena *library_memory;
+
 typedef struct builder {
     sleet_avro_schema *schema;
     avro_schema_t parsed[SLEET_AVRO_NAMES_MAX]; /* Beside `schema->named`. */
@@ -154,7 +157,21 @@ static json_t *join(const sleet_str *texts, size_t count, sleet_error *err)
     return document;
 }
 
-static avro_schema_t parse(const json_t *document, sleet_error *err)
+static void *allocate(void *unused, void *old, size_t old_size, size_t size)
+{
+    (void)unused;
+    if (!library_memory && size)
+        return realloc(old, size);
+    if (!library_memory)
+        free(old);
+    if (size == 0)
+        return NULL;
+    void *fresh = sleet_arena_alloc(library_memory, size, 1);
+    return old ? memcpy(fresh, old, old_size < size ? old_size : size) : fresh;
+}
+
+/* The result lives in `memory`. */
+static avro_schema_t parse(const json_t *document, sleet_arena *memory, sleet_error *err)
 {
     char *text = json_dumps(document, JSON_COMPACT);
     /* Avro C refuses this escape, which is common in the defaults that it ignores anyway. */
@@ -162,10 +179,13 @@ static avro_schema_t parse(const json_t *document, sleet_error *err)
         zero[5] = '1';
     avro_schema_t parsed = NULL;
     pthread_mutex_lock(&library_lock);
+    avro_set_allocator(allocate, NULL);
+    library_memory = memory;
     if (avro_schema_from_json_length(text, strlen(text), &parsed)) {
         sleet_fail(err, SLEET_ERR_CONFIG, "not an Avro schema: %.300s", avro_strerror());
         parsed = NULL;
     }
+    library_memory = NULL;
     pthread_mutex_unlock(&library_lock);
     free(text);
     return parsed;
@@ -176,12 +196,11 @@ sleet_avro_schema *sleet_avro_schema_parse(const sleet_str *texts, size_t count,
     sleet_avro_schema *schema = sleet_alloc(1, sizeof *schema);
     schema->named = sleet_arena_alloc(&schema->arena, SLEET_AVRO_NAMES_MAX, sizeof(sleet_avro_type *));
     schema->document = join(texts, count, err);
-    avro_schema_t parsed = schema->document ? parse(schema->document, err) : NULL;
-    const sleet_avro_type *joined = NULL;
-    if (parsed) {
-        joined = build(&(builder){.schema = schema, .err = err}, parsed, schema->document, 0);
-        avro_schema_decref(parsed);
-    }
+    sleet_arena memory = {0};
+    avro_schema_t parsed = schema->document ? parse(schema->document, &memory, err) : NULL;
+    const sleet_avro_type *joined =
+        parsed ? build(&(builder){.schema = schema, .err = err}, parsed, schema->document, 0) : NULL;
+    sleet_arena_free(&memory);
     if (!joined) {
         sleet_avro_schema_free(schema);
         return NULL;

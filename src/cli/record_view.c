@@ -85,13 +85,15 @@ static const char *view_forwarded(sleet_str value, sleet_buf *json)
     uint32_t origin = 0;
     uint64_t offsets[2];
     if (sleet_tick_get(value, &tick)) {
-        sleet_buf_printf(json, "{\"clock\":%" PRId64 ",\"flush\":%s}", tick.clock_ms, tick.flush ? "true" : "false");
+        sleet_buf_printf(json, "{\"clock\":%" PRId64 ",\"flush\":%s}", tick.clock_ms,
+                         tick.flush ? "true" : "false");
         return "tick";
     }
     if (!sleet_bundle_span(value, &origin, offsets))
         return NULL;
-    sleet_buf_printf(json, "{\"origin\":%" PRIu32 ",\"fromOffset\":%" PRIu64 ",\"toOffset\":%" PRIu64 ",\"bytes\":%zu}",
-                     origin, offsets[0], offsets[1], value.len);
+    sleet_buf_printf(
+        json, "{\"origin\":%" PRIu32 ",\"fromOffset\":%" PRIu64 ",\"toOffset\":%" PRIu64 ",\"bytes\":%zu}",
+        origin, offsets[0], offsets[1], value.len);
     return "bundle";
 }
 

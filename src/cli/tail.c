@@ -152,8 +152,8 @@ static rd_kafka_topic_partition_list_t *offsets_at(const tail *self, int64_t tim
 
 static bool assign(tail *self, sleet_error *err)
 {
-    if (!sleet_admin_count_partitions(self->consumer, self->topic, SLEET_KAFKA_TIMEOUT_MS, &self->partition_count,
-                                      err))
+    if (!sleet_admin_count_partitions(self->consumer, self->topic, SLEET_KAFKA_TIMEOUT_MS,
+                                      &self->partition_count, err))
         return false;
     if (self->partition_count == 0)
         return sleet_fail(err, SLEET_ERR_FATAL, "there is no topic %s", self->topic);
@@ -258,13 +258,16 @@ const cli_command cli_tail = {
     .name = "tail",
     .operands = {"TOPIC"},
     .summary = "Print a topic's committed records readably",
-    .details = "Prints one JSON object a line, from the topic's start until interrupted, and commits nothing.\n"
-               "It reads JSON, text, Avro and Sleet's forward topic. The brokers are SLEET_BROKERS, and the\n"
-               "Schema Registry, if there is one, is SLEET_REGISTRY_URL.\n\n"
-               "Example: sleet tail temperature-alerts --since 1h",
-    .flags = {[TOPOLOGY] = {"topology", "FILE", .help = "Take Kafka's settings and the topic's format from here"},
+    .details =
+        "Prints one JSON object a line, from the topic's start until interrupted, and commits nothing.\n"
+        "It reads JSON, text, Avro and Sleet's forward topic. The brokers are SLEET_BROKERS, and the\n"
+        "Schema Registry, if there is one, is SLEET_REGISTRY_URL.\n\n"
+        "Example: sleet tail temperature-alerts --since 1h",
+    .flags = {[TOPOLOGY] = {"topology", "FILE",
+                            .help = "Take Kafka's settings and the topic's format from here"},
               [SCHEMA] = {"schema", "FILE", .help = "Read Avro with this schema"},
-              [SINCE] = {"since", "TIME", .help = "Start this long ago, such as 10m; 0s for new records only"},
+              [SINCE] = {"since", "TIME",
+                         .help = "Start this long ago, such as 10m; 0s for new records only"},
               [COUNT] = {"count", "N", .help = "Stop after this many records"},
               [UNTIL_END] = {"until-end", .help = "Stop at the topic's present end"}},
     .run = run,

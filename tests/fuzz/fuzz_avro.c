@@ -1,4 +1,5 @@
-/* A container file, or else a writer's schema, a reader's schema and a datum, with a line each for the schemas. */
+/* A container file, or else a writer's schema, a reader's schema and a datum, with a line each for the
+ * schemas. */
 #include "avro/binary.h"
 #include "avro/container.h"
 #include "avro/reader.h"

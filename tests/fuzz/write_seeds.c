@@ -36,13 +36,16 @@ static void write_avro_seeds(void)
         "{\"name\":\"a\",\"type\":{\"type\":\"long\",\"logicalType\":\"timestamp-micros\"}},"
         "{\"name\":\"b\",\"type\":{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"X\",\"Y\"]}},"
         "{\"name\":\"c\",\"type\":{\"type\":\"array\",\"items\":[\"null\",\"string\",\"float\",\"boolean\","
-        "{\"type\":\"bytes\",\"logicalType\":\"decimal\",\"scale\":2},{\"type\":\"fixed\",\"name\":\"F\",\"size\":2}]}},"
-        "{\"name\":\"d\",\"type\":{\"type\":\"map\",\"values\":\"int\"}},{\"name\":\"e\",\"type\":[\"null\",\"R\"]}]}";
+        "{\"type\":\"bytes\",\"logicalType\":\"decimal\",\"scale\":2},{\"type\":\"fixed\",\"name\":\"F\","
+        "\"size\":2}]}},"
+        "{\"name\":\"d\",\"type\":{\"type\":\"map\",\"values\":\"int\"}},{\"name\":\"e\",\"type\":[\"null\","
+        "\"R\"]}]}";
     static const char reader[] =
         "{\"type\":\"record\",\"name\":\"S\",\"aliases\":[\"R\"],\"fields\":["
         "{\"name\":\"b\",\"type\":{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"Z\"],\"default\":\"Z\"}},"
         "{\"name\":\"a\",\"aliases\":[\"d\"],\"type\":[\"double\",\"S\"]},"
-        "{\"name\":\"f\",\"type\":{\"type\":\"map\",\"values\":[\"bytes\",\"S\"]},\"default\":{\"k\":\"\\u00ff\"}}]}";
+        "{\"name\":\"f\",\"type\":{\"type\":\"map\",\"values\":[\"bytes\",\"S\"]},\"default\":{\"k\":"
+        "\"\\u00ff\"}}]}";
     static const char datum[] = "\x02\x02\x04\x02\x02z\x08\x02\x7f\0\x02\x02k\x06\0\0";
     static const char *const codecs[] = {"null", "deflate", "snappy", "zstandard"};
     sleet_buf bytes = {0};

@@ -25,7 +25,8 @@ static const char *requote(sleet_buf *out, const char *text)
 static sleet_avro_schema *try_parse(const char *text)
 {
     sleet_buf json = {0};
-    sleet_avro_schema *schema = sleet_avro_schema_parse((sleet_str[]){sleet_str_of(requote(&json, text))}, 1, &err);
+    sleet_avro_schema *schema =
+        sleet_avro_schema_parse((sleet_str[]){sleet_str_of(requote(&json, text))}, 1, &err);
     sleet_buf_free(&json);
     return schema;
 }
@@ -53,10 +54,12 @@ static void check(const example *examples, size_t count, const char *reason)
         sleet_avro_schema *written = parse(each->writer);
         sleet_avro_schema *wanted = each->reader ? parse(each->reader) : NULL;
         sleet_str json = {"", 0};
-        bool ok = sleet_avro_read_json(reader, sleet_avro_resolve(written, wanted), each->bytes, &json, NULL, &err);
+        bool ok =
+            sleet_avro_read_json(reader, sleet_avro_resolve(written, wanted), each->bytes, &json, NULL, &err);
         requote(&expected, each->expected);
         if (reason ? ok : !ok || !sleet_str_equal(json, sleet_buf_str(&expected)))
-            fail_msg("%s: got %.*s, not %s (%s)", each->writer, (int)json.len, json.data, expected.data, err.message);
+            fail_msg("%s: got %.*s, not %s (%s)", each->writer, (int)json.len, json.data, expected.data,
+                     err.message);
         if (reason) {
             assert_string_equal(err.reason, reason);
             assert_contains(err.message, expected.data);
@@ -80,13 +83,15 @@ static void values_read_as_json(void **unused)
         {"{'type':'array','items':'boolean'}", NULL, BYTES("\x02\x01\x03\x04\0\x01\0"), "[true,false,true]"},
         {"{'type':'map','values':['null','int']}", NULL, BYTES("\x04\0\0\x02k\x02\x06\0"), "{'':null,'k':3}"},
         {CHAIN, NULL, BYTES("\x02\0"), "{'next':{'next':null}}"},
-        {LOGICAL("long", "timestamp-micros"), NULL, BYTES("\x80\x80\x80\x80\x80\x80\x80\x05"), "1407374883553"},
+        {LOGICAL("long", "timestamp-micros"), NULL, BYTES("\x80\x80\x80\x80\x80\x80\x80\x05"),
+         "1407374883553"},
         {LOGICAL("long", "timestamp-millis"), NULL, BYTES("\xd0\x0f"), "'1970-01-01T00:00:01.000Z'"},
         {LOGICAL("long", "timestamp-nanos"), NULL, BYTES("\x01"), "'1969-12-31T23:59:59.999Z'"},
         {LOGICAL("long", "local-timestamp-millis"), NULL, BYTES("\x02"), "'1970-01-01T00:00:00.001'"},
         {LOGICAL("int", "date"), NULL, BYTES("\x3e"), "'1970-02-01'"},
         {LOGICAL("int", "timestamp-millis"), NULL, BYTES("\x02"), "1"},
-        {"{'type':'bytes','logicalType':'decimal','precision':4,'scale':2}", NULL, BYTES("\x04\xf8\xc6"), "-18.5"},
+        {"{'type':'bytes','logicalType':'decimal','precision':4,'scale':2}", NULL, BYTES("\x04\xf8\xc6"),
+         "-18.5"},
     };
     check(examples, SLEET_COUNT(examples), NULL);
 }
@@ -103,13 +108,16 @@ static void schemas_evolve(void **unused)
         {ENUM("['A','B']"), ENUM("['B','C','A']"), BYTES("\x02"), "'B'"},
         {ENUM("['A','B']"), ENUM("['A','X'],'default':'X'"), BYTES("\x02"), "'X'"},
         {FIELD("'int'"), RECORD("{'name':'b','type':'int','aliases':['a']}"), BYTES("\x06"), "{'b':3}"},
-        {FIELD("'int'"), "{'type':'record','name':'x.New','aliases':['y.R'],'fields':[]}", BYTES("\x06"), "{}"},
+        {FIELD("'int'"), "{'type':'record','name':'x.New','aliases':['y.R'],'fields':[]}", BYTES("\x06"),
+         "{}"},
         {RECORD("{'name':'gone','type':{'type':'array','items':'string'}},{'name':'a','type':'int'}"),
          FIELD("'int'"), BYTES("\x02\x02z\0\x06"), "{'a':3}"},
         {RECORD(""), FIELD("'double','default':2"), BYTES(""), "{'a':2.0}"},
         {RECORD(""), FIELD("['null','string'],'default':null"), BYTES(""), "{'a':null}"},
         {RECORD(""), FIELD("'bytes','default':'\\u0000\\u00ff'"), BYTES(""), "{'a':'\\u0000ÿ'}"},
-        {RECORD(""), FIELD("{'type':'map','values':{'type':'array','items':" ENUM("['A','B']") "}},'default':{'k':['B']}"),
+        {RECORD(""),
+         FIELD(
+             "{'type':'map','values':{'type':'array','items':" ENUM("['A','B']") "}},'default':{'k':['B']}"),
          BYTES(""), "{'a':{'k':['B']}}"},
         {CHAIN, RECORD("{'name':'next','type':['R','null']},{'name':'n','type':'int','default':1}"),
          BYTES("\x02\0"), "{'next':{'next':null,'n':1},'n':1}"},
@@ -128,7 +136,8 @@ static void what_does_not_resolve_is_named(void **unused)
         {"['null','int']", "'int'", BYTES("\0"), "null cannot be read as int"},
         {ENUM("['A','B']"), ENUM("['A']"), BYTES("\x02"), "symbol"},
         {RECORD(""), "{'type':'record','name':'S','fields':[]}", BYTES(""), "R cannot be read as S"},
-        {"{'type':'fixed','name':'F','size':1}", "{'type':'fixed','name':'F','size':2}", BYTES("z"), "F cannot"},
+        {"{'type':'fixed','name':'F','size':1}", "{'type':'fixed','name':'F','size':2}", BYTES("z"),
+         "F cannot"},
     };
     check(examples, SLEET_COUNT(examples), "incompatible_schema");
 }
@@ -158,7 +167,12 @@ static void hostile_bytes_are_refused(void **unused)
 static void bad_schemas_are_refused(void **unused)
 {
     (void)unused;
-    static const char *const texts[] = {"", "{", "'nothing'", FIELD("'Other'"), "{'type':'record','name':'R'}",
+    static const char *const texts[] = {"",
+                                        "{",
+                                        "'nothing'",
+                                        "[" ENUM("['A']") "," ENUM("['A']") "]",
+                                        FIELD("'Other'"),
+                                        "{'type':'record','name':'R'}",
                                         RECORD("{'name':'a','type':'int'},{'name':'a','type':'long'}")};
     for (size_t i = 0; i < SLEET_COUNT(texts); i++)
         if (try_parse(texts[i]))
@@ -168,8 +182,9 @@ static void bad_schemas_are_refused(void **unused)
 static void sources_pick_as_they_do_from_json(void **unused)
 {
     (void)unused;
-    sleet_avro_schema *schema = parse(RECORD("{'name':'a','type':{'type':'array','items':'int'}},"
-                                             "{'name':'m','type':['null',{'type':'map','values':'string'}]}"));
+    sleet_avro_schema *schema =
+        parse(RECORD("{'name':'a','type':{'type':'array','items':'int'}},"
+                     "{'name':'m','type':['null',{'type':'map','values':'string'}]}"));
     const sleet_avro_plan *plan = sleet_avro_resolve(schema, NULL);
     const char *const sources[] = {"/a/1", "/m/x~1y", "a", "/a/2", "z", "/a/1"};
     sleet_avro_reader *reader = sleet_avro_reader_new(sources, SLEET_COUNT(sources));
