@@ -78,7 +78,7 @@ static bool write_value(sleet_buf *out, const sleet_avro_type *type, json_t *val
     int64_t whole = json_integer_value(value);
     switch (type->kind) {
     case AVRO_BOOLEAN:
-        sleet_buf_append(out, &(char){json_is_true(value)}, 1);
+        wire_put_varint(out, json_is_true(value));
         return json_is_boolean(value);
     case AVRO_INT32:
     case AVRO_INT64:

@@ -66,9 +66,9 @@ static bool intact(walk *self)
 
 static inline bool check_text(walk *self, sleet_str text)
 {
-    char bits = 0;
+    unsigned char bits = 0;
     for (size_t i = 0; i < text.len; i++)
-        bits |= text.data[i];
+        bits |= (unsigned char)text.data[i];
     return !(bits & 0x80) || sleet_is_utf8(text) || malformed(self, "a string is not UTF-8");
 }
 

@@ -113,7 +113,7 @@ static inline bool write_value(const sleet_avro_type *type, const sleet_value *v
     sleet_str text = {value->data, value->len};
     switch (type->kind) {
     case AVRO_BOOLEAN:
-        sleet_buf_append(out, &(char){whole != 0}, 1);
+        wire_put_varint(out, whole != 0);
         return true;
     case AVRO_INT32:
         wire_put_signed(out, whole);

@@ -95,7 +95,7 @@ class Registry:
                 self.end_headers()
                 self.wfile.write(body)
 
-            do_GET = do_POST = respond  # noqa: N815
+            do_GET = do_POST = respond
 
             def log_message(self, *_: Any) -> None:
                 pass

@@ -17,7 +17,9 @@ from harness.reading import PAST, SECOND, Reading
 from harness.records import ALERTS, AVERAGES, REJECTS, Record
 from harness.registry import Registry
 
-READINGS = [Reading("a", PAST + n * SECOND, degrees, location="Køl") for n, degrees in enumerate([20, 47.3, 8.1])]
+READINGS = [
+    Reading("a", PAST + n * SECOND, degrees, location="Køl") for n, degrees in enumerate([20, 47.3, 8.1])
+]
 UNIT = {"type": "enum", "name": "Unit", "namespace": "plant", "symbols": ["KELVIN", "CELSIUS"]}
 EVOLVED = {
     "type": "record",
@@ -138,7 +140,9 @@ def test_simulate_registers_and_produces_avro(deployment, registry):
     deployment.run("simulate", deployment.topology, "--devices", "2", "--rate", "100", "--count", "2")
     decode = AvroDeserializer(SchemaRegistryClient({"url": registry.url}))
     context = SerializationContext(deployment.input, MessageField.VALUE)
-    devices = {decode(record.value, context)["deviceId"] for record in deployment.kafka.read(deployment.input)}
+    devices = {
+        decode(record.value, context)["deviceId"] for record in deployment.kafka.read(deployment.input)
+    }
     assert devices == {"sensor-001", "sensor-002"}
 
 
