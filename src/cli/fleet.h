@@ -7,7 +7,7 @@
 typedef struct cli_fleet {
     int64_t devices;
     int64_t rate;  /* Readings a second, from all devices together. */
-    int64_t count; /* It ends at the first of these two, or at cli_stop. */
+    int64_t count; /* It ends at the first of these two, or at sleet_stop. */
     int64_t duration_ms;
     /* May be NULL. Sees each reading before it is sent, and may change it; false leaves it out. */
     bool (*script)(int64_t device, int64_t turn, double *celsius, const char **location);

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/fleet.h"
-#include "cli/stop.h"
+#include "service/stop.h"
 
 #define NUMBER_MAX 1000000000000
 
@@ -17,7 +17,8 @@ enum {
 static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
 {
     cli_fleet fleet = {.count = INT64_MAX, .duration_ms = INT64_MAX};
-    if (!cli_integer(arguments, DEVICES, 1, NUMBER_MAX, &fleet.devices, err))
+    if (!cli_require_servers(topology, err) ||
+        !cli_integer(arguments, DEVICES, 1, NUMBER_MAX, &fleet.devices, err))
         return false;
     fleet.rate = fleet.devices;
     if (!cli_integer(arguments, RATE, 1, NUMBER_MAX, &fleet.rate, err) ||
@@ -25,7 +26,7 @@ static bool run(const cli_arguments *arguments, const sleet_topology *topology, 
         !cli_duration(arguments, DURATION, &fleet.duration_ms, err))
         return false;
 
-    cli_stop_on_signals();
+    sleet_stop_on_signals();
     sleet_log(SLEET_LOG_INFO, "%" PRId64 " sensors are sending %" PRId64 " readings a second to %s",
               fleet.devices, fleet.rate, topology->graph.input_topic);
     int64_t sent = 0;
@@ -40,7 +41,7 @@ const cli_command cli_simulate = {
     .operands = {"TOPOLOGY"},
     .summary = "Produce readings from a simulated fleet of sensors",
     .details =
-        "Writes to the topology's input topic, keyed as Java's producer would, until interrupted.\n"
+        "Writes to the topology's input topic, in its format (JSON or Avro), until interrupted.\n"
         "Sensors overheat now and then, so a running topology with email or SMS set up will send them.",
     .flags = {[DEVICES] = {"devices", "N", "50", "Number of sensors"},
               [RATE] = {"rate", "N", .help = "Readings a second in all (default: one per sensor)"},
