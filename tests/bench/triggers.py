@@ -75,7 +75,7 @@ class Triggers(Backlog):
                         Process([TOOLS / "bench-endpoint"], os.environ, system.directory / "server")
                     ) as server,
                 ):
-                    system.sleet.env["SLEET_TRIGGERS_URL"] = f"http://127.0.0.1:{server.port}/events"
+                    system.sleet.env["SLEET_TRIGGERS_URL"] = server.wait_for_log(r"(http://\S+)\n")[1]
                     system.sleet.override_topology(
                         {"spouts": [{"id": "events", "type": "kafka", "topic": topic}]}
                     )

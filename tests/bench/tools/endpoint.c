@@ -1,5 +1,5 @@
-/* An HTTP server on a free loopback port that accepts every request. It prints each body as a line, which is
- * complete before the answer is sent. */
+/* An HTTP server on a free loopback port that accepts every request. It logs its URL, and prints each body as
+ * a line, which is complete before the answer is sent. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -34,7 +34,7 @@ int main(void)
     struct mg_server_port port;
     if (!server || mg_get_server_ports(server, 1, &port) != 1)
         die("cannot listen");
-    fprintf(stderr, "http: listening on 127.0.0.1:%d\n", port.port);
+    fprintf(stderr, "http://127.0.0.1:%d/\n", port.port);
     for (;;)
         pause();
 }
