@@ -35,7 +35,7 @@ typedef struct sleet_http_sink_config {
     double rate;
     int64_t concurrency;
     int64_t timeout_ms;
-    int64_t attempts;
+    int64_t retries;
     int64_t remember_ms;
     bool urgent;
 

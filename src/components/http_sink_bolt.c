@@ -16,7 +16,7 @@
 #define URL_BYTES_MAX 8000
 #define CONCURRENCY_MAX 256
 #define TIMEOUT_MS_MAX 60000
-#define ATTEMPTS_MAX 1000000
+#define RETRIES_MAX 1000000
 #define RATE_MIN 0.001
 #define OPTION(member) offsetof(sleet_http_sink_config, member)
 
@@ -89,11 +89,11 @@ static const sleet_option options[] = {
      .default_text = "10s",
      .offset = OPTION(timeout_ms),
      .help = "How long one request may take."},
-    {.name = "attempts",
+    {.name = "retries",
      .type = SLEET_OPTION_I64,
      .default_text = "20",
-     .offset = OPTION(attempts),
-     .help = "Reject a request that fails this often while others succeed. 0 for never."},
+     .offset = OPTION(retries),
+     .help = "Reject a request after this many failed retries while others succeed. 0 for never."},
     {.name = "remember",
      .type = SLEET_OPTION_DURATION,
      .default_text = "1h",
@@ -124,9 +124,9 @@ static bool check_limits(const sleet_http_sink_config *config, sleet_error *err)
     if (config->timeout_ms <= 0 || config->timeout_ms > TIMEOUT_MS_MAX)
         return sleet_config_fail(option_node(config, "timeout"), err, "timeout must be from 1ms to %ds",
                                  TIMEOUT_MS_MAX / 1000);
-    return (config->attempts >= 0 && config->attempts <= ATTEMPTS_MAX) ||
-           sleet_config_fail(option_node(config, "attempts"), err, "attempts must be from 0 to %d",
-                             ATTEMPTS_MAX);
+    return (config->retries >= 0 && config->retries <= RETRIES_MAX) ||
+           sleet_config_fail(option_node(config, "retries"), err, "retries must be from 0 to %d",
+                             RETRIES_MAX);
 }
 
 static bool check_header(sleet_pair header, const sleet_config *node, sleet_error *err)
@@ -290,10 +290,7 @@ static bool write_body(struct sink *sink, const sleet_tuple *in, sleet_error *er
 static void describe_place(struct sink *sink, const sleet_collector *out)
 {
     struct lineage lineage = {.origin = sleet_origin(out)};
-    const sleet_record *record = sleet_record_of(out);
-    if (record)
-        lineage.offset = (uint64_t)record->offset;
-    else
+    if (!sleet_lineage(out, &lineage.offset, &lineage.index))
         lineage.index = sleet_random();
     sink->siblings = memcmp(&lineage, &sink->last, sizeof lineage) == 0 ? sink->siblings + 1 : 0;
     sink->last = lineage;

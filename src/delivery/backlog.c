@@ -106,8 +106,9 @@ void sleet_backlog_retry(sleet_backlog *backlog, sleet_message *message, int64_t
 
 unsigned sleet_message_strike(sleet_message *message, uint64_t sent)
 {
-    if (message->strikes == 0 || sent != message->sent_at_failure)
+    if (message->has_failed && sent != message->sent_at_failure)
         message->strikes++;
+    message->has_failed = true;
     message->sent_at_failure = sent;
     return message->strikes;
 }

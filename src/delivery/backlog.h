@@ -31,6 +31,7 @@ typedef struct sleet_message {
     unsigned failures;
     unsigned strikes;
     uint64_t sent_at_failure;
+    bool has_failed;
     bool behind_another;
     bool in_flight;
 } sleet_message;

@@ -133,7 +133,7 @@ sleet_sink *sleet_sink_new(const sleet_topology *topology, const sleet_node *bol
         .endpoint = {sink, config->timeout_ms, (size_t)config->concurrency, prepare, judge},
         .pace = {.rate = config->rate, .burst = 1 + config->rate * PACE_SLACK_S},
         .remember_ms = config->remember_ms,
-        .strikes = (unsigned)config->attempts,
+        .strikes = (unsigned)config->retries,
         .owner = sink,
         .admit = admit,
         .attempted = attempted,

@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "base/log.h"
-
+#include "delivery/delivery.h"
 #include "http/server.h"
 #include "kafka/broker.h"
 #include "kafka/client.h"
@@ -21,6 +21,7 @@
 typedef struct service {
     sleet_runtime *runtime;
     sleet_notifier *notifier;
+    sleet_delivery *delivery;
     sleet_switch *activity;
 } service;
 
@@ -44,7 +45,14 @@ static int write_metrics(void *context, sleet_buf *body)
     service *self = context;
     sleet_runtime_metrics(self->runtime, body);
     sleet_notifier_metrics(self->notifier, body);
+    sleet_delivery_metrics(self->delivery, body);
     return 200;
+}
+
+static bool is_working(void *context, sleet_buf *why)
+{
+    service *self = context;
+    return sleet_runtime_working(self->runtime, why);
 }
 
 static const sleet_page pages[] = {
@@ -72,7 +80,8 @@ static bool serve(const sleet_topology *topology, bool until_end, sleet_error *e
     bool ok = false;
 
     self.notifier = sleet_notifier_new(topology, err);
-    options.store = self.notifier ? sleet_redis_store_new(topology->redis_url, topology->name, err) : NULL;
+    self.delivery = self.notifier ? sleet_delivery_new(topology, err) : NULL;
+    options.store = self.delivery ? sleet_redis_store_new(topology->redis_url, topology->name, err) : NULL;
     options.broker = options.store ? sleet_kafka_broker_new(topology, err) : NULL;
     self.activity = options.broker ? sleet_switch_new(topology, err) : NULL;
     if (!self.activity)
@@ -86,7 +95,8 @@ static bool serve(const sleet_topology *topology, bool until_end, sleet_error *e
               topology->exactly_once ? "exactly_once" : "at_least_once", topology->graph.workers,
               topology->graph.workers == 1 ? "" : "s");
     sleet_stop_wakes(options.broker);
-    ok = sleet_switch_start(self.activity, self.runtime, options.broker, err) &&
+    ok = sleet_delivery_start(self.delivery, is_working, &self, err) &&
+         sleet_switch_start(self.activity, self.runtime, options.broker, err) &&
          sleet_notifier_start(self.notifier, err) && sleet_runtime_run(self.runtime, err);
 
     /* The other replicas should not have to wait for this one's email. */
@@ -94,10 +104,12 @@ static bool serve(const sleet_topology *topology, bool until_end, sleet_error *e
     if (ok && until_end) {
         ok = !sleet_stopping || sleet_fail(err, SLEET_ERR_FATAL, "stopped before the end of the input");
         sleet_notifier_drain(self.notifier, &sleet_stopping);
+        sleet_delivery_drain(self.delivery, &sleet_stopping);
     }
 done:
     close_broker(&self, &options.broker);
     sleet_http_retire(http);
+    sleet_delivery_free(self.delivery);
     sleet_notifier_free(self.notifier);
     sleet_runtime_free(self.runtime);
     sleet_redis_store_free(options.store);
@@ -121,7 +133,9 @@ bool sleet_check_servers(const sleet_topology *topology, sleet_error *err)
 bool sleet_check(const sleet_topology *topology, sleet_error *err)
 {
     sleet_notifier *notifier = sleet_check_servers(topology, err) ? sleet_notifier_new(topology, err) : NULL;
-    bool ok = notifier != NULL;
+    sleet_delivery *delivery = notifier ? sleet_delivery_new(topology, err) : NULL;
+    bool ok = delivery != NULL;
+    sleet_delivery_free(delivery);
     sleet_notifier_free(notifier);
     return ok;
 }

@@ -52,6 +52,49 @@ static void a_message_that_always_fails_starves_no_other(void **state)
     sleet_backlog_clear(&backlog);
 }
 
+/* How many go in `span_ms` from `start_ms`, when there is always another. */
+static int count_taken(sleet_backlog *backlog, int64_t start_ms, int64_t span_ms)
+{
+    int count = 0;
+    add(backlog, 0, 0, start_ms);
+    for (int64_t now_ms = start_ms; now_ms <= start_ms + span_ms; now_ms = sleet_backlog_due_ms(backlog)) {
+        sleet_backlog_remove(backlog, sleet_backlog_take(backlog, now_ms));
+        add(backlog, 0, 0, now_ms);
+        count++;
+    }
+    sleet_backlog_clear(backlog);
+    return count;
+}
+
+static void the_pace_allows_its_rate_and_one_burst_however_long_it_was_idle(void **state)
+{
+    sleet_backlog slow = {.pace = {.rate = 1, .burst = 3}}, fast = {.pace = {.rate = 4000, .burst = 41}};
+    assert_int_equal(count_taken(&slow, 5000, 10000), 13);
+    assert_int_equal(count_taken(&slow, 9000000, 10000), 13);
+    assert_int_equal(count_taken(&fast, 5000, 1000), 4041);
+}
+
+static void skipped_messages_use_up_none_of_the_rate(void **state)
+{
+    sleet_backlog backlog = {.pace = {.rate = 0.5, .burst = 1}};
+    for (int64_t offset = 0; offset < 3; offset++)
+        add(&backlog, 0, offset, 5000);
+    sleet_backlog_skip(&backlog, sleet_backlog_take(&backlog, 5000));
+    sleet_backlog_remove(&backlog, sleet_backlog_take(&backlog, 5000));
+    assert_int_equal(sleet_backlog_due_ms(&backlog), 7000);
+    sleet_backlog_clear(&backlog);
+}
+
+static void failures_are_strikes_only_while_others_get_through(void **state)
+{
+    sleet_message message = {0};
+    assert_int_equal(sleet_message_strike(&message, 7), 0);
+    assert_int_equal(sleet_message_strike(&message, 7), 0);
+    assert_int_equal(sleet_message_strike(&message, 9), 1);
+    assert_int_equal(sleet_message_strike(&message, 9), 1);
+    assert_int_equal(sleet_message_strike(&message, 10), 2);
+}
+
 enum {
     MESSAGES = 200,
     LANES = 6,
@@ -112,6 +155,9 @@ int main(void)
         cmocka_unit_test(back_off_grows_is_jittered_and_stays_under_30_seconds),
         cmocka_unit_test(a_hold_covers_every_lane_never_shrinks_and_outlives_the_messages),
         cmocka_unit_test(a_message_that_always_fails_starves_no_other),
+        cmocka_unit_test(the_pace_allows_its_rate_and_one_burst_however_long_it_was_idle),
+        cmocka_unit_test(skipped_messages_use_up_none_of_the_rate),
+        cmocka_unit_test(failures_are_strikes_only_while_others_get_through),
         cmocka_unit_test(any_schedule_keeps_each_lanes_order_and_the_oldest_offset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
