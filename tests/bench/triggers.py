@@ -80,7 +80,8 @@ class Triggers(Backlog):
                         {"spouts": [{"id": "events", "type": "kafka", "topic": topic}]}
                     )
                     system.create_outputs()
-                    figures = system.figures(system.drain(count))
+                    # Requests wait in a topic of their own, as forwarded tuples do.
+                    figures = system.figures(system.drain(count, forwarded=True))
                     _check(server.stdout, expected)
                     return figures | {"requests_per_s": figures["readings_per_s"] * len(expected) / count}
 
