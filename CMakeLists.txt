@@ -72,7 +72,7 @@ target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgCo
   PkgConfig::JANSSON PkgConfig::CODECS ${SNAPPY_LIBRARY} ${AVRO_LIBRARY} ${CSV_LIBRARY} ${UNISTRING_LIBRARY}
   Threads::Threads ${CMAKE_DL_LIBS} m)
 
-sleet_library(sleet_io kafka redis http notify delivery service)
+sleet_library(sleet_io kafka redis http notify delivery postgres report api dashboard service)
 target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 OpenSSL::Crypto ${CIVETWEB_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "engine/internal.h"
+#include "engine/stored.h"
 
 typedef uint32_t checksum;
 
@@ -13,15 +14,20 @@ typedef struct cell {
     uint32_t hash;
 } cell;
 
+void sleet_archive_field(sleet_buf *field, const char *bolt, int64_t index, sleet_str key)
+{
+    sleet_buf_append_text(field, bolt);
+    sleet_buf_append_text(field, ":");
+    sleet_json_write_i64(field, index);
+    sleet_buf_append_text(field, ":");
+    sleet_buf_append(field, key.data, key.len);
+}
+
 static cell locate(sleet_collector *out, int64_t index)
 {
     sleet_buf *field = &out->worker->scratch;
     field->len = 0;
-    sleet_buf_append_text(field, out->node->id);
-    sleet_buf_append_text(field, ":");
-    sleet_json_write_i64(field, index);
-    sleet_buf_append_text(field, ":");
-    sleet_buf_append(field, out->flow->key.data, out->flow->key.len);
+    sleet_archive_field(field, out->node->id, index, out->flow->key);
     return (cell){&out->flow->shard->lanes[out->worker->index], sleet_buf_str(field),
                   (uint32_t)sleet_hash(sleet_buf_str(field), out->worker->engine->options.hash_seed)};
 }
@@ -29,6 +35,16 @@ static cell locate(sleet_collector *out, int64_t index)
 static checksum checksum_of(sleet_str field, sleet_str value)
 {
     return (checksum)sleet_hash(value, sleet_hash(field, 0));
+}
+
+bool sleet_archive_check(int32_t shard, sleet_str field, sleet_str *value, sleet_error *err)
+{
+    value->len = value->len > sizeof(checksum) ? value->len - sizeof(checksum) : 0;
+    checksum expected = checksum_of(field, *value);
+    return (value->len && memcmp(value->data + value->len, &expected, sizeof expected) == 0) ||
+           sleet_fail(err, SLEET_ERR_FATAL,
+                      "shard %d: " SLEET_DAMAGED("archive value %.*s fails its checksum"), shard,
+                      (int)field.len, field.data);
 }
 
 static bool fetch(sleet_collector *out, const cell *cell, sleet_str *value, sleet_error *err)
@@ -39,15 +55,9 @@ static bool fetch(sleet_collector *out, const cell *cell, sleet_str *value, slee
     stored->len = 0;
     if (!options->read_archive(options->archive_context, shard, cell->field, stored, err))
         return false;
-    if (stored->len) {
-        *value =
-            (sleet_str){stored->data, stored->len > sizeof(checksum) ? stored->len - sizeof(checksum) : 0};
-        checksum expected = checksum_of(cell->field, *value);
-        if (!value->len || memcmp(stored->data + value->len, &expected, sizeof expected) != 0)
-            return sleet_fail(err, SLEET_ERR_FATAL,
-                              "shard %d: " SLEET_DAMAGED("archive value %.*s fails its checksum"), shard,
-                              (int)cell->field.len, cell->field.data);
-    }
+    *value = sleet_buf_str(stored);
+    if (stored->len && !sleet_archive_check(shard, cell->field, value, err))
+        return false;
     sleet_table_put(&cell->lane->archive, cell->field, cell->hash, *value);
     out->worker->pending.state_bytes += cell->field.len + value->len;
     return true;

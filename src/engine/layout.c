@@ -3,6 +3,9 @@
 
 #include "base/hash.h"
 #include "engine/internal.h"
+#include "engine/stored.h"
+
+#define HOMES_LABEL "partitions of the forward topic: "
 
 uint32_t sleet_engine_routing(const sleet_engine *engine)
 {
@@ -59,7 +62,7 @@ static void describe(const sleet_engine *engine, sleet_str stored, sleet_buf *li
 
     for (size_t i = 0; i < graph->input_count; i++)
         sleet_buf_printf(lines, "input topic %s\n", graph->inputs[i].name);
-    sleet_buf_printf(lines, "partitions of the forward topic: %d\n", engine->options.home_count);
+    sleet_buf_printf(lines, HOMES_LABEL "%d\n", engine->options.home_count);
     for (const route *each = engine->routes; each && each < engine->routes + engine->route_count; each++)
         if (!each->alternative || !stored.len || lines->len < stored.len)
             sleet_buf_printf(lines, "%s\n", each->description);
@@ -68,6 +71,13 @@ static void describe(const sleet_engine *engine, sleet_str stored, sleet_buf *li
 void sleet_engine_layout(const sleet_engine *engine, sleet_buf *lines)
 {
     describe(engine, (sleet_str){0}, lines);
+}
+
+int32_t sleet_layout_homes(const char *layout)
+{
+    const char *line = strstr(layout, "\n" HOMES_LABEL);
+    long count = line ? strtol(line + 1 + strlen(HOMES_LABEL), NULL, 10) : 0;
+    return count > 0 && count <= SLEET_SHARDS_MAX ? (int32_t)count : 0;
 }
 
 bool sleet_engine_upgrades(const sleet_engine *engine, sleet_str layout)

@@ -10,6 +10,7 @@
  */
 #include "base/hash.h"
 #include "engine/internal.h"
+#include "engine/stored.h"
 
 #define LIST_TO_STATE_RATIO 3
 #define LIST_SLACK_BYTES (32 << 10)
@@ -157,52 +158,66 @@ bool sleet_shard_load_summary(sleet_shard *shard, wire_reader *summary, sleet_er
     return wire_finished(summary) || sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("unreadable summary"));
 }
 
-static void read_section(sleet_shard *shard, wire_reader *blob)
+bool sleet_stored_next(wire_reader *blob, sleet_stored_key *key)
+{
+    uint64_t key_size = key->bolt.data ? wire_get_bounded(blob, SLEET_KEY_BYTES_MAX + 1) : 0;
+    while (key_size == 0 && blob->left) {
+        key->bolt = wire_get_str(blob);
+        key_size = wire_get_bounded(blob, SLEET_KEY_BYTES_MAX + 1);
+    }
+    if (key_size == 0)
+        return false;
+    key->key = wire_get_bytes(blob, key_size - 1);
+    key->timer_ms = (int64_t)wire_get_word(blob);
+    key->state = wire_get_bytes(blob, wire_get_bounded(blob, SLEET_STATE_BYTES_MAX));
+    return !blob->failed;
+}
+
+/* `node_count` if no bolt with state has this id. */
+static size_t find_bolt(const sleet_graph *graph, sleet_str id)
+{
+    size_t node = 0;
+    while (node < graph->node_count && !(sleet_node_has_state(&graph->nodes[node]) &&
+                                         sleet_str_equal(sleet_str_of(graph->nodes[node].id), id)))
+        node++;
+    return node;
+}
+
+static bool load_key(sleet_shard *shard, size_t node, const sleet_stored_key *stored)
 {
     sleet_engine *engine = shard->engine;
-    const sleet_graph *graph = engine->graph;
-    sleet_str id = wire_get_str(blob);
-    size_t node = 0;
-    while (node < graph->node_count && !sleet_str_equal(sleet_str_of(graph->nodes[node].id), id))
-        node++;
-    if (node == graph->node_count || !sleet_node_has_state(&graph->nodes[node])) {
-        wire_fail(blob);
-        return;
-    }
-    const sleet_bolt_type *type = graph->nodes[node].bolt;
-
-    size_t least = type->oldest_state_version ? 1 : type->state_size;
-    for (uint64_t key_size; (key_size = wire_get_bounded(blob, SLEET_KEY_BYTES_MAX + 1)) != 0;) {
-        sleet_str key = wire_get_bytes(blob, key_size - 1);
-        int64_t timer = (int64_t)wire_get_word(blob);
-        sleet_str state = wire_get_str(blob);
-        if (blob->failed || (state.len && state.len < least) || state.len > SLEET_STATE_BYTES_MAX) {
-            wire_fail(blob);
-            break;
-        }
-        uint64_t hash = sleet_hash(key, engine->options.hash_seed);
-        sleet_table *table = &shard->lanes[worker_of_hash(engine, hash)].tables[node];
-        size_t known = table->count;
-        sleet_entry *entry = sleet_table_put(table, key, (uint32_t)hash, state);
-        if (state.len == 0) {
-            sleet_table_remove(table, entry);
-        } else {
-            sleet_table_set_timer(table, entry, type->on_timer ? timer : SLEET_NEVER);
-            if (state.len < type->state_size)
-                sleet_table_resize(table, entry, type->state_size);
-        }
-        if (table->count != known)
-            engine->plans[node].key_count += table->count - known;
-    }
+    const sleet_bolt_type *type = engine->graph->nodes[node].bolt;
+    bool is_short = stored->state.len && stored->state.len < type->state_size;
+    if (is_short && !type->oldest_state_version)
+        return false;
+    uint64_t hash = sleet_hash(stored->key, engine->options.hash_seed);
+    sleet_table *table = &shard->lanes[worker_of_hash(engine, hash)].tables[node];
+    size_t known = table->count;
+    sleet_entry *entry = sleet_table_put(table, stored->key, (uint32_t)hash, stored->state);
+    sleet_table_set_timer(table, entry, type->on_timer ? stored->timer_ms : SLEET_NEVER);
+    if (is_short)
+        sleet_table_resize(table, entry, type->state_size);
+    else if (stored->state.len == 0)
+        sleet_table_remove(table, entry);
+    if (table->count != known)
+        engine->plans[node].key_count += table->count - known;
+    return true;
 }
 
 bool sleet_shard_load_changes(sleet_shard *shard, sleet_str blob, sleet_error *err)
 {
+    const sleet_graph *graph = shard->engine->graph;
     wire_reader reader = wire_read(blob);
     if (wire_get_varint(&reader) != shard->log.loaded_next++)
         return sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("its changes are out of sequence"));
-    while (reader.left)
-        read_section(shard, &reader);
+    const char *section = NULL;
+    size_t node = 0;
+    for (sleet_stored_key stored = {0}; sleet_stored_next(&reader, &stored); section = stored.bolt.data) {
+        if (stored.bolt.data != section)
+            node = find_bolt(graph, stored.bolt);
+        if (node == graph->node_count || !load_key(shard, node, &stored))
+            wire_fail(&reader);
+    }
     shard->log.bytes += blob.len + BLOB_OVERHEAD_BYTES;
     return !reader.failed || sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("unreadable changes"));
 }

@@ -75,3 +75,8 @@ sleet_str sleet_reply_str(const redisReply *reply)
 {
     return reply->type == REDIS_REPLY_STRING ? (sleet_str){reply->str, reply->len} : (sleet_str){0};
 }
+
+uint64_t sleet_reply_number(const redisReply *reply)
+{
+    return reply->type == REDIS_REPLY_STRING ? strtoull(reply->str, NULL, 10) : 0;
+}

@@ -2,6 +2,8 @@
 #ifndef SLEET_REDIS_COMMAND_H
 #define SLEET_REDIS_COMMAND_H
 
+#include <stdint.h>
+
 #include "redis/connection.h"
 
 typedef struct sleet_command {
@@ -27,5 +29,8 @@ bool sleet_redis_scan(sleet_redis *redis, const char *pattern, sleet_buf *keys, 
 
 /* Empty for anything but a string. */
 sleet_str sleet_reply_str(const redisReply *reply);
+
+/* A string's digits; 0 for anything else. */
+uint64_t sleet_reply_number(const redisReply *reply);
 
 #endif

@@ -14,6 +14,17 @@ enum script_result {
     SCRIPT_NOT_A_HASH
 };
 
+enum follow_answer {
+    FOLLOW_TOKEN,
+    FOLLOW_HEAD,
+    FOLLOW_AT,
+    FOLLOW_CURSOR,
+    FOLLOW_BLOBS
+};
+
+#define LAYOUT_KEY "%s:layout"
+#define SHARD_KEY "%s:{%d}:%s"
+
 /* Stored in place of an outbox, so that a missing one is damage and is never taken for published. */
 #define NO_OUTBOX "none"
 
@@ -83,6 +94,18 @@ static const char read_changes_script[] =
     READ_HEAD
     REQUIRE_TOKEN_AND_HEAD
     "return redis.call('LRANGE', KEYS[2], ARGV[3], ARGV[4])\n";
+
+/* For a reader with no token of its own, so it takes no archive key. It takes the token that was last seen, the first
+ * index and a size in bytes, and answers as in `follow_answer`. */
+static const char follow_script[] =
+    "local answer = redis.call('HMGET', KEYS[1], 'token', 'head', 'at', 'cursor')\n"
+    "local index, room = tonumber(ARGV[2]), tonumber(ARGV[3])\n"
+    "while answer[1] == ARGV[1] and room > 0 do\n"
+    "  local blob = redis.call('LINDEX', KEYS[2], index)\n"
+    "  if not blob then break end\n"
+    "  answer[#answer + 1], index, room = blob, index + 1, room - #blob - 1024\n"
+    "end\n"
+    "return answer\n";
 
 // clang-format on
 

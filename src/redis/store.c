@@ -13,7 +13,6 @@
 #define PAGE_BLOBS_MAX 32
 #define PIPELINE_BYTES (1 << 20)
 
-#define SHARD_KEY "%s:{%d}:%s"
 #define WRONG_TYPE SLEET_DAMAGED("a Redis key has the wrong type")
 
 typedef struct redis_store {
@@ -74,11 +73,6 @@ static redisReply *call_script(redis_store *store, sleet_command *command, sleet
     return sleet_command_send(command, store->redis, err) ? receive_result(store->redis, err) : NULL;
 }
 
-static uint64_t reply_number(const redisReply *reply)
-{
-    return reply->type == REDIS_REPLY_STRING ? strtoull(reply->str, NULL, 10) : 0;
-}
-
 static void append_reply(sleet_buf *buf, const redisReply *reply)
 {
     sleet_str text = sleet_reply_str(reply);
@@ -116,7 +110,7 @@ static bool prepare(sleet_store *self, sleet_str layout, sleet_str outdated, sle
     sleet_command_add_words(&command, "EVAL");
     sleet_command_add(&command, sleet_str_of(layout_script));
     sleet_command_add_words(&command, "1");
-    sleet_command_addf(&command, "%s:layout", store->name);
+    sleet_command_addf(&command, LAYOUT_KEY, store->name);
     sleet_command_add(&command, layout);
     sleet_command_add(&command, outdated);
     redisReply *reply = call_script(store, &command, err);
@@ -134,8 +128,8 @@ static bool take(sleet_store *self, int32_t shard, uint64_t token, sleet_stored 
     redisReply *reply = call_script(store, &command, err);
     if (!reply)
         return false;
-    stored->previous_token = reply_number(reply->element[0]);
-    stored->head = reply_number(reply->element[1]);
+    stored->previous_token = sleet_reply_number(reply->element[0]);
+    stored->head = sleet_reply_number(reply->element[1]);
     append_reply(&stored->cursor, reply->element[2]);
 
     /* Writes compare the head as text, so any other spelling would be refused for ever. */
@@ -377,8 +371,9 @@ bool sleet_redis_store_describe(sleet_store *self, int32_t shard, sleet_shard_fa
     /* A damaged shard must not keep `sleet reset` from clearing it. */
     if (!reply)
         return err->kind == SLEET_ERR_FATAL;
-    *facts = (sleet_shard_facts){reply_number(reply->element[0]), (int64_t)reply_number(reply->element[1]),
-                                 reply_number(reply->element[2])};
+    *facts = (sleet_shard_facts){sleet_reply_number(reply->element[0]),
+                                 (int64_t)sleet_reply_number(reply->element[1]),
+                                 sleet_reply_number(reply->element[2])};
     freeReplyObject(reply);
     return true;
 }
@@ -388,7 +383,7 @@ bool sleet_redis_store_erase(sleet_store *self, sleet_error *err)
     redis_store *store = (redis_store *)self;
     sleet_command erase = {0};
     sleet_command_add_words(&erase, "UNLINK");
-    sleet_command_addf(&erase, "%s:layout", store->name);
+    sleet_command_addf(&erase, LAYOUT_KEY, store->name);
 
     /* One command deletes them all, so that no shard is left in part. */
     char *pattern = sleet_format("%s:{[0-9]*}:*", store->name);
