@@ -21,6 +21,8 @@ typedef struct sleet_codec sleet_codec;
 sleet_codec *sleet_codec_new(const sleet_config *format, const char *usual_schema, sleet_error *err);
 void sleet_codec_free(sleet_codec *codec);
 
+bool sleet_codec_is_avro(const sleet_codec *codec);
+
 /* Call it from `start`. Until then every format is JSON, so that files and tests need no registry. */
 void sleet_codec_start(sleet_codec *codec);
 

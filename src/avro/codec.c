@@ -59,6 +59,11 @@ void sleet_codec_free(sleet_codec *codec)
     free(codec);
 }
 
+bool sleet_codec_is_avro(const sleet_codec *codec)
+{
+    return codec->format.avro;
+}
+
 void sleet_codec_start(sleet_codec *codec)
 {
     codec->reads_avro = codec->format.avro;

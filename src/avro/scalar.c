@@ -57,14 +57,16 @@ sleet_json_value sleet_avro_from_time(int64_t number, sleet_avro_logical logical
 /* Through its digits, so that it is rounded once. */
 static bool from_decimal(sleet_str bytes, int64_t scale, sleet_buf *space, sleet_json_value *value)
 {
-    if (bytes.len == 0 || bytes.len > sizeof(__uint128_t))
+    if (bytes.len == 0)
         return false;
     bool negative = bytes.data[0] & 0x80;
-    __uint128_t size = negative ? ~(__uint128_t)0 : 0;
-    for (size_t i = 0; i < bytes.len; i++)
-        size = size << 8 | (unsigned char)bytes.data[i];
-    if (negative)
-        size = -size;
+    __uint128_t size = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        if (size >> 119)
+            return false;
+        size = size << 8 | (unsigned char)(negative ? ~bytes.data[i] : bytes.data[i]);
+    }
+    size += negative;
 
     char digits[40];
     size_t start = sizeof digits;

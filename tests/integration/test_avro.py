@@ -114,6 +114,24 @@ def test_confluents_serializers_and_sleet_understand_each_other(deployment, regi
     assert json.loads(printed[1])["value"] == READINGS[1].json() | {"tags": {"k": [1]}, "unit": "CELSIUS"}
 
 
+def test_a_readers_schema_renames_and_fills_in(deployment, registry):
+    old = shipped("reading")
+    old["fields"] = [{"name": "id", "type": "string"}, {"name": "temperature", "type": "int"}, old["fields"][2]]
+    reader = shipped("reading")
+    reader["fields"][0]["aliases"] = ["id"]
+    reader["fields"][5]["default"] = "Kelvin"
+    path = deployment.directory / "reader.avsc"
+    path.write_text(json.dumps(reader))
+    datum = plain(old, {"id": "a", "temperature": 300, "timestamp": PAST})
+    numbers = [registry.add("s", old), registry.add("s", old | {"name": "Other"})]
+    deployment.produce(Record(b"a", b"\0" + number.to_bytes(4) + datum) for number in numbers)
+    deployment.run_until_end(env={"SLEET_INPUT_SCHEMA": str(path)})
+    (average,) = deployment.outputs().hours.values()
+    assert (average["deviceId"], average["average"], average["count"]) == ("a", 26.85, 1)
+    (reject,) = read(deployment, REJECTS)
+    assert reject.headers["sleet-detail"] == "Other cannot be read as TemperatureReading"
+
+
 def test_plain_avro_with_a_schema_file(deployment):
     schema = shipped("reading")
     schema["fields"].reverse()
@@ -128,8 +146,8 @@ def test_plain_avro_with_a_schema_file(deployment):
         deployment, lambda name, value: fastavro.schemaless_reader(io.BytesIO(value), schemas[name])
     )
 
-    def tail(topic, *options, env=None):
-        return json.loads(deployment.run("tail", topic, "--count", "1", *options, env=env).stdout)["value"]
+    def tail(topic, *options):
+        return json.loads(deployment.run("tail", topic, "--count", "1", *options).stdout)["value"]
 
     assert tail(deployment.topic(AVERAGES))["count"] == len(READINGS)
     assert tail(deployment.input, "--topology", deployment.topology)["location"] == "Køl"

@@ -88,6 +88,8 @@ static void values_read_as_json(void **unused)
         {LOGICAL("long", "timestamp-millis"), NULL, BYTES("\xd0\x0f"), "'1970-01-01T00:00:01.000Z'"},
         {LOGICAL("long", "timestamp-nanos"), NULL, BYTES("\x01"), "'1969-12-31T23:59:59.999Z'"},
         {LOGICAL("long", "local-timestamp-millis"), NULL, BYTES("\x02"), "'1970-01-01T00:00:00.001'"},
+        {"{'type':'fixed','name':'F','size':17,'logicalType':'decimal'}", NULL,
+         BYTES("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x01\0"), "256"},
         {LOGICAL("int", "date"), NULL, BYTES("\x3e"), "'1970-02-01'"},
         {LOGICAL("int", "timestamp-millis"), NULL, BYTES("\x02"), "1"},
         {"{'type':'bytes','logicalType':'decimal','precision':4,'scale':2}", NULL, BYTES("\x04\xf8\xc6"),
