@@ -15,8 +15,8 @@
 #define ADMIT_WAIT_MS 500
 #define PAUSE_AFTER_FAILURE_MS 200
 
-/* "No such schema" is soon forgotten, as the id may be given out at any moment. It lasts longer for a held
- * record that has yet to ask again, and for records that were admitted with it. */
+/* "No such schema" is soon forgotten, as the id may be given out at any moment. It lasts longer when the
+ * registry is slow, for a held record that has yet to ask again, and for records admitted with it. */
 #define MISS_MS_MIN 20
 #define MISS_GRACE_MS 3000
 
@@ -84,7 +84,10 @@ static bool wait_until(sleet_avro_catalog *self, int64_t deadline_ms)
 static void add_miss(sleet_avro_catalog *self, uint32_t id, int64_t took_ms)
 {
     int64_t now_ms = sleet_steady_ms();
+    bool repeated = self->misses[id % MISSES].id == id;
     self->misses[id % MISSES] = (miss){id, now_ms + MISS_GRACE_MS, MISS_MS_MIN + 4 * took_ms};
+    if (repeated)
+        return;
     self->recent_misses = now_ms - self->last_miss_ms < FLOOD_MS ? self->recent_misses + 1 : 1;
     self->last_miss_ms = now_ms;
 }
