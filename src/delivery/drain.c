@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "delivery/deadline.h"
+#include "kafka/partitions.h"
 
 /* Longer than a group takes to get over a killed member. */
 #define PATIENCE_MS 15000
@@ -15,7 +16,7 @@
 #define LOOK_EVERY_MS 20
 
 struct watch {
-    const sleet_courier *courier;
+    const sleet_courier *courier; /* May be NULL. */
     const sleet_feed_source *source;
     rd_kafka_t *client;                    /* Never joins the group. */
     rd_kafka_topic_partition_list_t *ends; /* Of the partitions that hold records. NULL until known. */
@@ -39,24 +40,6 @@ static rd_kafka_t *open_client(const sleet_feed_source *source, sleet_error *err
                             err);
 }
 
-/* 0 for a topic that does not exist; -1 if Kafka did not say. */
-static int count_partitions(const struct watch *watch)
-{
-    rd_kafka_topic_t *topic = rd_kafka_topic_new(watch->client, watch->source->topic, NULL);
-    if (!topic)
-        return -1;
-    const rd_kafka_metadata_t *metadata = NULL;
-    int count = -1;
-    if (!rd_kafka_metadata(watch->client, 0, topic, &metadata, REQUEST_MS)) {
-        if (metadata->topic_cnt == 1 &&
-            (!metadata->topics->err || metadata->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART))
-            count = metadata->topics->partition_cnt;
-        rd_kafka_metadata_destroy(metadata);
-    }
-    rd_kafka_topic_destroy(topic);
-    return count;
-}
-
 /* Replaces RD_KAFKA_OFFSET_BEGINNING or _END with the real offsets. */
 static bool resolve(const struct watch *watch, rd_kafka_topic_partition_list_t *offsets)
 {
@@ -68,10 +51,11 @@ static bool resolve(const struct watch *watch, rd_kafka_topic_partition_list_t *
 
 static rd_kafka_topic_partition_list_t *find_ends(const struct watch *watch)
 {
-    int count = count_partitions(watch);
-    if (count < 0)
-        return NULL;
     const char *topic = watch->source->topic;
+    sleet_error err;
+    int32_t count = 0;
+    if (!sleet_admin_count_partitions(watch->client, topic, REQUEST_MS, &count, &err))
+        return NULL;
     rd_kafka_topic_partition_list_t *starts = rd_kafka_topic_partition_list_new(count);
     rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(count);
     for (int partition = 0; partition < count; partition++) {
@@ -93,9 +77,11 @@ static rd_kafka_topic_partition_list_t *find_ends(const struct watch *watch)
 /* Commits stand still behind one slow message, so what this replica settles is progress too. */
 static void note_progress(struct watch *watch, int64_t committed_sum)
 {
-    int64_t progress = committed_sum + (int64_t)(sleet_courier_read(watch->courier, SLEET_FIGURE_SENT) +
-                                                 sleet_courier_read(watch->courier, SLEET_FIGURE_REFUSED) +
-                                                 sleet_courier_read(watch->courier, SLEET_FIGURE_SKIPPED));
+    int64_t progress = committed_sum;
+    if (watch->courier)
+        progress += (int64_t)(sleet_courier_read(watch->courier, SLEET_FIGURE_SENT) +
+                              sleet_courier_read(watch->courier, SLEET_FIGURE_REFUSED) +
+                              sleet_courier_read(watch->courier, SLEET_FIGURE_SKIPPED));
     if (progress != watch->progress)
         watch->progress_at_ms = sleet_steady_ms();
     watch->progress = progress;
@@ -129,7 +115,8 @@ static bool caught_up(struct watch *watch)
 /* A service that says when to come back is alive, so patience counts from then, if that is soon enough. */
 static int64_t patience_ms(const struct watch *watch)
 {
-    int64_t held_ms = sleet_courier_resumes_at_ms(watch->courier) - watch->progress_at_ms;
+    int64_t held_ms =
+        watch->courier ? sleet_courier_resumes_at_ms(watch->courier) - watch->progress_at_ms : 0;
     if (held_ms <= 0 || held_ms >= PATIENCE_MS_MAX)
         return PATIENCE_MS;
     return held_ms + PATIENCE_MS < PATIENCE_MS_MAX ? held_ms + PATIENCE_MS : PATIENCE_MS_MAX;
@@ -148,10 +135,9 @@ static bool is_over(struct watch *watch)
     return true;
 }
 
-static struct watch open_watch(const sleet_courier *courier)
+static struct watch open_watch(const sleet_feed_source *source, const sleet_courier *courier)
 {
     sleet_error err;
-    const sleet_feed_source *source = sleet_courier_source(courier);
     rd_kafka_t *client = open_client(source, &err);
     if (!client)
         sleet_log(SLEET_LOG_WARN, "%s: cannot wait for it: %s", source->name, err.message);
@@ -164,12 +150,8 @@ static struct watch open_watch(const sleet_courier *courier)
     };
 }
 
-void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop)
+static void drain(struct watch *watches, size_t count, const _Atomic bool *stop)
 {
-    struct watch *watches = sleet_alloc(count, sizeof *watches);
-    for (size_t i = 0; i < count; i++)
-        watches[i] = open_watch(couriers[i]);
-
     for (bool waiting = true; waiting && !*stop;) {
         waiting = false;
         for (size_t i = 0; i < count && !*stop; i++) {
@@ -187,5 +169,19 @@ void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _A
         if (watches[i].client)
             sleet_close_consumer_by(watches[i].client, deadline_ms);
     }
+}
+
+void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop)
+{
+    struct watch *watches = sleet_alloc(count, sizeof *watches);
+    for (size_t i = 0; i < count; i++)
+        watches[i] = open_watch(sleet_courier_source(couriers[i]), couriers[i]);
+    drain(watches, count, stop);
     free(watches);
+}
+
+void sleet_drain_source(const sleet_feed_source *source, const _Atomic bool *stop)
+{
+    struct watch watch = open_watch(source, NULL);
+    drain(&watch, 1, stop);
 }

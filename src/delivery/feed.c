@@ -2,11 +2,15 @@
 
 #include <stdlib.h>
 
+#include <sleet/state.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "delivery/deadline.h"
+#include "kafka/partitions.h"
 
 #define SERVE_EVERY_MS 1000
+#define METADATA_MS 1000
 #define COMMIT_EVERY_MS 50
 #define COMMIT_RETRY_MS 1000
 #define WARN_EVERY_MS 30000
@@ -15,6 +19,7 @@ struct position {
     int32_t partition;
     int64_t read;      /* The offset after all that was read; negative before the first read. */
     int64_t committed; /* Or on its way. Negative when unknown. */
+    bool reached_end;
 };
 
 struct sleet_feed {
@@ -28,6 +33,7 @@ struct sleet_feed {
     size_t position_count;
     bool joined;
     bool revoked;
+    bool chosen; /* To be the sole reader, once it knows the partitions. */
 
     size_t commits_in_flight;
     int64_t commit_at_ms;
@@ -48,15 +54,19 @@ static rd_kafka_t *open_consumer(const sleet_feed_source *source, sleet_error *e
     static const sleet_pair defaults[] = {
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
-        {"queued.min.messages", "10000"},
-        {"queued.max.messages.kbytes", "2048"},
+        /* librdkafka 2.0.2 stops fetching for a second whenever the queue is full, so it holds a second's
+           work. */
+        {"queued.min.messages", "100000"},
+        {"queued.max.messages.kbytes", "32768"},
         /* This is how soon a new topic or partition is noticed. */
         {"topic.metadata.refresh.interval.ms", "10000"},
         {0},
     };
+    /* A member that reads only its share cannot join a group of sole readers, as their strategies differ. */
+    const char *strategy = source->sole ? "roundrobin" : "range";
     const sleet_pair fixed[] = {
         {"group.id", source->group},       {"isolation.level", "read_committed"},
-        {"auto.offset.reset", "earliest"}, {"partition.assignment.strategy", "range"},
+        {"auto.offset.reset", "earliest"}, {"partition.assignment.strategy", strategy},
         {"enable.auto.commit", "false"},   {"enable.auto.offset.store", "false"},
         {"enable.partition.eof", "true"},  {0},
     };
@@ -97,7 +107,9 @@ sleet_feed *sleet_feed_new(const sleet_feed_source *source, const sleet_backlog 
 static int64_t handled_offset(const sleet_feed *feed, const struct position *position)
 {
     int64_t oldest = sleet_backlog_oldest(feed->backlog, position->partition);
-    return oldest < position->read ? oldest : position->read;
+    if (feed->source->oldest)
+        oldest = sleet_earlier(oldest, feed->source->oldest(feed->source->context, position->partition));
+    return sleet_earlier(oldest, position->read);
 }
 
 static void forget_commits(sleet_feed *feed)
@@ -154,7 +166,7 @@ static void assign(sleet_feed *feed, const rd_kafka_topic_partition_list_t *part
     for (size_t i = 0; i < feed->position_count; i++) {
         const rd_kafka_topic_partition_t *assigned = &partitions->elems[i];
         feed->positions[i] =
-            (struct position){assigned->partition, RD_KAFKA_OFFSET_INVALID, RD_KAFKA_OFFSET_INVALID};
+            (struct position){assigned->partition, RD_KAFKA_OFFSET_INVALID, RD_KAFKA_OFFSET_INVALID, false};
         /* Before the assignment starts the fetcher, so that no record lands among the events. */
         rd_kafka_queue_t *queue =
             rd_kafka_queue_get_partition(feed->consumer, assigned->topic, assigned->partition);
@@ -169,6 +181,32 @@ static void assign(sleet_feed *feed, const rd_kafka_topic_partition_list_t *part
                   feed->source->topic);
 }
 
+/* The group rebalances when partitions are added, so one count lasts. */
+static void assign_all(sleet_feed *feed)
+{
+    sleet_error err;
+    int32_t count = 0;
+    if (!sleet_admin_count_partitions(feed->consumer, feed->source->topic, METADATA_MS, &count, &err)) {
+        warn(feed, "taking partitions of", err.message);
+        return;
+    }
+    rd_kafka_topic_partition_list_t *all = rd_kafka_topic_partition_list_new(count);
+    rd_kafka_topic_partition_list_add_range(all, feed->source->topic, 0, count - 1);
+    assign(feed, all);
+    rd_kafka_topic_partition_list_destroy(all);
+    feed->chosen = false;
+}
+
+/* The sole reader is whoever is offered the first partition. */
+static void take_offer(sleet_feed *feed, rd_kafka_topic_partition_list_t *offer)
+{
+    feed->chosen = feed->source->sole && rd_kafka_topic_partition_list_find(offer, feed->source->topic, 0);
+    if (!feed->source->sole)
+        assign(feed, offer);
+    else if (!feed->chosen)
+        assign(feed, &(rd_kafka_topic_partition_list_t){0});
+}
+
 static void handle_event(sleet_feed *feed, rd_kafka_event_t *event)
 {
     switch (rd_kafka_event_type(event)) {
@@ -178,7 +216,7 @@ static void handle_event(sleet_feed *feed, rd_kafka_event_t *event)
         if (feed->revoked)
             sleet_log(SLEET_LOG_INFO, "%s: handing its partitions back", feed->source->name);
         else
-            assign(feed, rd_kafka_event_topic_partition_list(event));
+            take_offer(feed, rd_kafka_event_topic_partition_list(event));
         break;
     case RD_KAFKA_EVENT_OFFSET_COMMIT:
         commit_finished(feed, event);
@@ -198,6 +236,8 @@ int64_t sleet_feed_serve(sleet_feed *feed)
         handle_event(feed, event);
         rd_kafka_event_destroy(event);
     }
+    if (feed->chosen && !feed->revoked)
+        assign_all(feed);
 
     int64_t now_ms = sleet_steady_ms();
     if (now_ms < feed->commit_at_ms)
@@ -210,6 +250,19 @@ int64_t sleet_feed_serve(sleet_feed *feed)
 bool sleet_feed_joined(const sleet_feed *feed)
 {
     return feed->joined;
+}
+
+bool sleet_feed_reading(const sleet_feed *feed)
+{
+    return feed->position_count > 0;
+}
+
+bool sleet_feed_caught_up(const sleet_feed *feed)
+{
+    for (size_t i = 0; i < feed->position_count; i++)
+        if (!feed->positions[i].reached_end)
+            return false;
+    return true;
 }
 
 bool sleet_feed_revoked(const sleet_feed *feed)
@@ -231,7 +284,18 @@ void sleet_feed_release(sleet_feed *feed)
     commit_last(feed);
     rd_kafka_assign(feed->consumer, NULL);
     feed->position_count = 0;
-    feed->revoked = false;
+    feed->revoked = feed->chosen = false;
+}
+
+static void advance(sleet_feed *feed, const rd_kafka_message_t *record, bool at_end)
+{
+    for (size_t i = 0; i < feed->position_count; i++) {
+        struct position *position = &feed->positions[i];
+        if (position->partition != record->partition)
+            continue;
+        position->read = at_end ? record->offset : record->offset + 1;
+        position->reached_end = position->reached_end || at_end;
+    }
 }
 
 rd_kafka_message_t *sleet_feed_next(sleet_feed *feed)
@@ -242,9 +306,7 @@ rd_kafka_message_t *sleet_feed_next(sleet_feed *feed)
         if (record->err && !at_end)
             warn(feed, "reading", rd_kafka_message_errstr(record));
         else
-            for (size_t i = 0; i < feed->position_count; i++)
-                if (feed->positions[i].partition == record->partition)
-                    feed->positions[i].read = at_end ? record->offset : record->offset + 1;
+            advance(feed, record, at_end);
         if (!record->err)
             return record;
         rd_kafka_message_destroy(record);

@@ -19,6 +19,13 @@ typedef struct sleet_feed_source {
     const char *topic;
     const char *group;
     const char *name; /* For the log. */
+
+    /* One member of the group reads every partition, and the others stand by. */
+    bool sole;
+
+    /* May be NULL. The lowest offset of a partition that commits must not pass yet, or INT64_MAX. */
+    int64_t (*oldest)(void *context, int32_t partition);
+    void *context;
 } sleet_feed_source;
 
 /* Commits never pass a message in `backlog`. The eventfd `wake_fd` is signalled when a queue stops being
@@ -35,6 +42,10 @@ int64_t sleet_feed_serve(sleet_feed *feed);
 
 /* Whether it has been given its share of the partitions, which may be none. */
 bool sleet_feed_joined(const sleet_feed *feed);
+
+/* Whether it has any partitions, and whether it has reached the end of each since it was given them. */
+bool sleet_feed_reading(const sleet_feed *feed);
+bool sleet_feed_caught_up(const sleet_feed *feed);
 
 /* Whether the group wants the partitions back. It waits for sleet_feed_release. */
 bool sleet_feed_revoked(const sleet_feed *feed);

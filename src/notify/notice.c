@@ -26,7 +26,7 @@ sleet_notice sleet_notice_of(const sleet_alert *alert, sleet_buf *storage)
         .line = {storage->data + line_at, text_at - line_at},
         .text = {storage->data + text_at, storage->len - text_at},
         .severity = alert->severity,
-        .resolved = sleet_str_equal(alert->status, sleet_str_of("RESOLVED")),
+        .resolved = sleet_alert_is_resolved(alert),
         .alerts = alert,
         .alert_count = 1,
     };

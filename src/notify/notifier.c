@@ -5,12 +5,18 @@
 #include "base/log.h"
 #include "delivery/drain.h"
 #include "notify/channel.h"
-#include "notify/settings.h"
+#include "notify/recorder.h"
+#include "topology/choices.h"
 
 #define CHANNELS_MAX 32
 
 struct sleet_notifier {
-    const char *topic;
+    sleet_alert_topic alerts;
+    const sleet_config *format;
+    const sleet_config *policy_node;
+    const char *rules_path;
+    sleet_policy *policy;
+    sleet_recorder *recorder;
     sleet_channel_settings *settings[CHANNELS_MAX]; /* Of every entry. */
     size_t settings_count;
     sleet_channel *channels[CHANNELS_MAX]; /* Those that are on. */
@@ -22,8 +28,17 @@ static const sleet_option options[] = {
     {.name = "topic",
      .type = SLEET_OPTION_STRING,
      .required = true,
-     .offset = offsetof(sleet_notifier, topic),
+     .offset = offsetof(sleet_notifier, alerts.name),
      .help = "The topic of alert records."},
+    SLEET_FORMAT_OPTION(sleet_notifier, format),
+    {.name = "policy",
+     .type = SLEET_OPTION_NODE,
+     .offset = offsetof(sleet_notifier, policy_node),
+     .help = "Who is told what and when: a mapping, or the path of a file that holds one."},
+    {.name = "rules",
+     .type = SLEET_OPTION_STRING,
+     .offset = offsetof(sleet_notifier, rules_path),
+     .help = "The rules file, whose default cooldown is the policy's too."},
     {0},
 };
 
@@ -34,15 +49,14 @@ static const sleet_figure_family families[SLEET_FIGURE_COUNT] = {
     [SLEET_FIGURE_REFUSED] = {"sleet_notifications_refused_total",
                               "Messages that the service refused for good."},
     [SLEET_FIGURE_SKIPPED] = {"sleet_notifications_skipped_total",
-                              "Messages left out as sent before, or for a rebuilt alert or a tombstone."},
+                              "Messages left out as sent before, rebuilt alerts and tombstones."},
     [SLEET_FIGURE_UNREADABLE] = {"sleet_notifications_unreadable_total", "Records that were not alerts."},
     [SLEET_FIGURE_PENDING] = {"sleet_notifications_pending", "Messages queued or in flight."},
     [SLEET_FIGURE_MISCONFIGURED] = {"sleet_notifications_misconfigured",
                                     "1 while the service refuses the credentials, the sender or the URL."},
 };
 
-static bool add_channel(sleet_notifier *notifier, const sleet_topology *topology, const sleet_config *entry,
-                        sleet_error *err)
+static bool add_channel(sleet_notifier *notifier, const sleet_config *entry, sleet_error *err)
 {
     if (notifier->settings_count == CHANNELS_MAX)
         return sleet_config_fail(entry, err, "there are more than %d channels", CHANNELS_MAX);
@@ -54,10 +68,32 @@ static bool add_channel(sleet_notifier *notifier, const sleet_topology *topology
     for (size_t i = 0; i < earlier; i++)
         if (strcmp(notifier->settings[i]->id, settings->id) == 0)
             return sleet_config_fail(entry, err, "two channels have the id '%s'", settings->id);
-    if (settings->secret) {
-        sleet_channel *channel = sleet_channel_new(topology, notifier->topic, settings);
-        notifier->couriers[notifier->channel_count] = sleet_channel_courier(channel);
-        notifier->channels[notifier->channel_count++] = channel;
+    if (!settings->secret)
+        return true;
+    sleet_audience audience;
+    if (!sleet_channel_audience(settings, entry, notifier->policy, &audience, err)) {
+        free(audience.recipients);
+        return false;
+    }
+    sleet_channel *channel = sleet_channel_new(&notifier->alerts, settings, audience, err);
+    if (!channel)
+        return false;
+    notifier->couriers[notifier->channel_count] = sleet_channel_courier(channel);
+    notifier->channels[notifier->channel_count++] = channel;
+    return true;
+}
+
+/* A misspelt channel would leave somebody untold. */
+static bool check_person(const sleet_notifier *notifier, const sleet_person *person, sleet_error *err)
+{
+    for (size_t i = 0; i < person->channels->count; i++) {
+        const sleet_config *named = &person->channels->items[i];
+        sleet_choices choices = {.given = named->name};
+        bool exists = false;
+        for (size_t at = 0; !exists && at < notifier->settings_count; at++)
+            exists = sleet_choices_offer(&choices, notifier->settings[at]->id);
+        if (!exists)
+            return sleet_choices_fail(&choices, named, "channel", err);
     }
     return true;
 }
@@ -72,12 +108,18 @@ static bool read_section(sleet_notifier *notifier, const sleet_topology *topolog
         !sleet_config_apply(section, options, other_keys, notifier, err))
         return false;
 
+    notifier->alerts.topology = topology;
+    notifier->alerts.codec = sleet_codec_new(notifier->format, "alert", err);
+    if (notifier->alerts.codec)
+        notifier->policy = sleet_policy_read(notifier->policy_node, notifier->rules_path, err);
+    notifier->alerts.policy = notifier->policy;
+
     const sleet_config *list = sleet_config_get(section, "channels");
-    if (!list)
-        return true;
-    bool valid = sleet_config_expect(list, SLEET_CONFIG_LIST, err);
-    for (size_t i = 0; valid && i < list->count; i++)
-        valid = add_channel(notifier, topology, &list->items[i], err);
+    bool valid = notifier->policy && (!list || sleet_config_expect(list, SLEET_CONFIG_LIST, err));
+    for (size_t i = 0; valid && list && i < list->count; i++)
+        valid = add_channel(notifier, &list->items[i], err);
+    for (size_t i = 0; valid && i < notifier->policy->person_count; i++)
+        valid = check_person(notifier, &notifier->policy->people[i], err);
     return valid;
 }
 
@@ -90,8 +132,16 @@ sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *
     return NULL;
 }
 
+const sleet_channel_settings *sleet_notifier_channel(const sleet_notifier *notifier, size_t index)
+{
+    return index < notifier->settings_count ? notifier->settings[index] : NULL;
+}
+
 bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err)
 {
+    if (!notifier->policy)
+        return true;
+    sleet_codec_start(notifier->alerts.codec);
     for (size_t i = 0; i < notifier->settings_count; i++) {
         const sleet_channel_settings *settings = notifier->settings[i];
         if (!settings->secret)
@@ -101,13 +151,26 @@ bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err)
     for (size_t i = 0; i < notifier->channel_count; i++)
         if (!sleet_courier_start(notifier->couriers[i], err))
             return false;
-    return true;
+    notifier->recorder = sleet_recorder_start(&notifier->alerts, err);
+    return notifier->recorder != NULL;
 }
 
 void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop)
 {
+    for (size_t i = 0; i < notifier->channel_count; i++)
+        sleet_channel_hurry(notifier->channels[i]);
     if (notifier->channel_count)
         sleet_drain_couriers(notifier->couriers, notifier->channel_count, stop);
+    if (notifier->recorder)
+        sleet_drain_source(sleet_recorder_source(notifier->recorder), stop);
+}
+
+bool sleet_notifier_working(const sleet_notifier *notifier, sleet_buf *why)
+{
+    for (size_t i = 0; i < notifier->channel_count; i++)
+        if (!sleet_courier_working(notifier->couriers[i], why))
+            return false;
+    return true;
 }
 
 void sleet_notifier_metrics(sleet_notifier *notifier, sleet_buf *page)
@@ -121,10 +184,13 @@ void sleet_notifier_free(sleet_notifier *notifier)
         return;
     for (size_t i = 0; i < notifier->channel_count; i++)
         sleet_courier_stop(notifier->couriers[i]);
+    sleet_recorder_free(notifier->recorder);
     for (size_t i = 0; i < notifier->channel_count; i++)
         sleet_channel_free(notifier->channels[i]);
     for (size_t i = 0; i < notifier->settings_count; i++)
         sleet_channel_settings_free(notifier->settings[i]);
+    sleet_policy_free(notifier->policy);
+    sleet_codec_free(notifier->alerts.codec);
     free(notifier);
 }
 

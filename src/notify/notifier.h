@@ -1,8 +1,9 @@
-/* Tells people about alerts. Each channel reads the alerts topic in a consumer group and a thread of its own,
- * so a dead service delays neither another channel nor detection. */
+/* Tells people about alerts, and records incidents. Each channel reads the alerts topic in a consumer group
+ * and a thread of its own, so a dead service delays neither another channel nor detection. */
 #ifndef SLEET_NOTIFY_NOTIFIER_H
 #define SLEET_NOTIFY_NOTIFIER_H
 
+#include "notify/service.h"
 #include "topology/topology.h"
 
 typedef struct sleet_notifier sleet_notifier;
@@ -11,12 +12,18 @@ typedef struct sleet_notifier sleet_notifier;
  * outlive the result. */
 sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *err);
 
-/* Starts the channels that are on. They wait out any outage by themselves. */
+/* Every entry of `channels`, on or off, and then NULL. */
+const sleet_channel_settings *sleet_notifier_channel(const sleet_notifier *notifier, size_t index);
+
+/* Starts the recorder and the channels that are on. They wait out any outage by themselves. */
 bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err);
 
-/* Waits until the channels' groups have handled all that is in the topic now. Gives up, with a warning, on a
- * channel that makes no progress for some seconds, and as soon as `*stop` is set. */
+/* Sends what waits for grouping, and waits until the groups have handled all that is in the topic now. Gives
+ * up, with a warning, on a channel that makes no progress for some seconds, and as soon as `*stop` is set. */
 void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop);
+
+/* False, appending why, while some channel could not tell anybody. Safe from any thread. */
+bool sleet_notifier_working(const sleet_notifier *notifier, sleet_buf *why);
 
 /* Appends Prometheus metrics. Safe from any thread. */
 void sleet_notifier_metrics(sleet_notifier *notifier, sleet_buf *page);

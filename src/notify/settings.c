@@ -7,7 +7,7 @@
 #include "topology/choices.h"
 #include "topology/options.h"
 
-#define RECIPIENTS_MAX 100
+#define RECIPIENTS_MAX 100 /* In `to`. */
 #define ID_BYTES_MAX 64
 #define TIMEOUT_MS_MAX 60000
 
@@ -27,7 +27,6 @@ static const sleet_option common_options[] = {
 static const sleet_option to_option[] = {
     {.name = "to",
      .type = SLEET_OPTION_STRING,
-     .required = true,
      .offset = offsetof(sleet_channel_settings, to),
      .help = "Recipients, separated by commas."},
     {0},
@@ -125,11 +124,13 @@ static bool check_base_url(const char *text, const sleet_config *entry, sleet_er
 static bool split_recipients(sleet_channel_settings *settings, const sleet_config *to, sleet_error *err)
 {
     static const char separators[] = ", \t\r\n";
-    settings->recipients = sleet_alloc(RECIPIENTS_MAX, sizeof(char *));
+    settings->recipients = sleet_alloc(RECIPIENTS_MAX + SLEET_PEOPLE_MAX, sizeof(char *));
     if (!settings->service->is_recipient) {
         settings->recipients[settings->recipient_count++] = sleet_alloc(1, 1);
         return true;
     }
+    if (!to)
+        return true;
     for (const char *at = settings->to + strspn(settings->to, separators); *at;
          at += strspn(at, separators)) {
         if (settings->recipient_count == RECIPIENTS_MAX)
@@ -175,6 +176,55 @@ sleet_channel_settings *sleet_channel_settings_read(const sleet_config *entry, s
         return settings;
     sleet_channel_settings_free(settings);
     return NULL;
+}
+
+static bool has_address(const sleet_recipient *recipients, size_t count, const char *address)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(recipients[i].address, address) == 0)
+            return true;
+    return false;
+}
+
+static bool add_person(sleet_channel_settings *settings, const sleet_person *person, sleet_audience *audience,
+                       sleet_error *err)
+{
+    const sleet_service *service = settings->service;
+    const sleet_config *node = sleet_config_get(person->channels, settings->id);
+    if (!node)
+        return true;
+    if (service->is_recipient ? !service->is_recipient(node->text) : strcmp(node->text, "true") != 0)
+        return sleet_config_fail(node, err, "%s: '%.100s' is not %s", settings->id, node->text,
+                                 service->is_recipient ? service->recipient_form
+                                                       : "true, and this channel takes no address");
+    const char *address = service->is_recipient ? node->text : "";
+    if (*address && !has_address(audience->recipients, audience->count, address))
+        settings->recipients[settings->recipient_count++] = sleet_format("%s", address);
+    audience->recipients[audience->count++] = (sleet_recipient){person->name, address, &person->preferences};
+    return true;
+}
+
+bool sleet_channel_audience(sleet_channel_settings *settings, const sleet_config *entry,
+                            const sleet_policy *policy, sleet_audience *audience, sleet_error *err)
+{
+    static const sleet_preferences everything;
+    bool has_to = settings->service->is_recipient != NULL;
+    *audience =
+        (sleet_audience){.recipients = sleet_alloc(settings->recipient_count + policy->person_count + 1,
+                                                   sizeof(sleet_recipient))};
+    for (size_t i = 0; has_to && i < settings->recipient_count; i++)
+        if (!has_address(audience->recipients, audience->count, settings->recipients[i]))
+            audience->recipients[audience->count++] =
+                (sleet_recipient){"", settings->recipients[i], &everything};
+    for (size_t i = 0; i < policy->person_count; i++)
+        if (!add_person(settings, &policy->people[i], audience, err))
+            return false;
+    if (audience->count == 0 && !has_to)
+        audience->recipients[audience->count++] = (sleet_recipient){"", "", &everything};
+    return audience->count > 0 ||
+           sleet_config_fail(entry, err,
+                             "\"to\" is required, since no recipient in the policy names channel %s",
+                             settings->id);
 }
 
 void sleet_channel_settings_free(sleet_channel_settings *settings)

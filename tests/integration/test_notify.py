@@ -18,8 +18,8 @@ from harness.reading import Reading, now
 from harness.records import ALERTS, Record
 from harness.waiting import wait_until
 
-# The most messages that a channel holds, and the most requests it has in flight.
-QUEUE, IN_FLIGHT = 1024, 8
+EPOCH = now()
+PROMPT = {"group_window": 0, "rate_limit": 0}
 
 
 @pytest.fixture
@@ -41,6 +41,7 @@ def site(deployment, email, sms):
     """A deployment with its topics, and both channels on."""
     deployment.env |= email.env() | sms.env()
     deployment.init()
+    set_policy(deployment, PROMPT)
     return deployment
 
 
@@ -60,17 +61,23 @@ def own_redis(site):
                 server.kill()
 
 
+def set_policy(site, policy):
+    site.override_topology({"notify": {"policy": policy}})
+
+
 def alert(device, step=0, headers=None, **fields):
+    """Steps 0 to 3 of a device's incident: it opens, worsens twice and resolves."""
     value = {
         "alertId": f"TEMP_{device}_{step}",
+        "incidentId": f"TEMP_{device}_0",
         "type": "HIGH_TEMPERATURE",
-        "status": "FIRING",
-        "severity": "MEDIUM",
+        "status": "RESOLVED" if step == 3 else "FIRING",
+        "severity": ("MEDIUM", "HIGH", "CRITICAL", "CRITICAL")[step],
         "deviceId": device,
         "location": f"step {step}",
         "temperature": 38.2,
         "threshold": 35.0,
-        "triggeredAt": step,
+        "triggeredAt": EPOCH + step,
     }
     return Record(device.encode(), json.dumps(value | fields).encode(), headers or {})
 
@@ -79,10 +86,26 @@ def publish(site, records):
     site.kafka.produce(site.topic(ALERTS), records)
 
 
-def steps(mock):
-    """Each accepted message about an `alert`, as its device and step."""
-    found = (re.search(r": (\S+) at step (\d+)", message.text) for message in mock.accepted)
-    return [(match[1], int(match[2])) for match in found]
+def steps(mock, to=None):
+    """Each accepted message about a lone `alert`, as its device and step."""
+    texts = (message.subject or message.text for message in mock.accepted if to in (None, message.to))
+    found = (re.search(r": (\S+) at step (\d+)", text) for text in texts)
+    return [(match[1], int(match[2])) for match in found if match]
+
+
+def named(mock, to=None):
+    """Each mention of a device d0, d1 and so on in an accepted message."""
+    texts = (message.text for message in mock.accepted if to in (None, message.to))
+    return sorted(device for text in texts for device in set(re.findall(r"\bd\d+\b", text)))
+
+
+def fleet(count):
+    return sorted(f"d{number}" for number in range(count))
+
+
+def listed(site, command, *options):
+    output = site.run(command, site.topology, "--format", "json", *options).stdout
+    return [json.loads(line) for line in output.splitlines()]
 
 
 def figure(replica, name, channel):
@@ -134,12 +157,12 @@ def test_a_restart_repeats_nothing_and_odd_records_stall_nothing(site, email, sm
 
     odd = [
         alert("a"),
-        alert("a", 1, {"sleet-rebuilt": "1"}),
+        alert("b", 1, {"sleet-rebuilt": "1"}),
         Record(b"a", None),
         Record(b"a", b"\xff{"),
         Record(b"a", b'{"deviceId": "a"}'),
     ]
-    publish(site, [*odd, alert("a", status="RESOLVED"), alert("a", severity="HIGH")])
+    publish(site, [*odd, alert("a", 1), alert("a", 3)])
     producer = site.kafka.producer(extra={"transactional.id": site.prefix})
     producer.init_transactions()
     producer.begin_transaction()
@@ -149,9 +172,9 @@ def test_a_restart_repeats_nothing_and_odd_records_stall_nothing(site, email, sm
     replica = site.start()
     wait_handled(site, replica)
     for channel, mock in (("email", email), ("sms", sms)):
-        assert [m.text.split("]")[0] for m in mock.accepted] == ["[MEDIUM", "[RESOLVED, was MEDIUM", "[HIGH"]
+        assert steps(mock) == [("a", 0), ("a", 1), ("a", 3)]
         names = ("sent_total", "skipped_total", "unreadable_total", "pending")
-        assert [figure(replica, name, channel) for name in names] == [2, 3, 2, 0]
+        assert [figure(replica, name, channel) for name in names] == [2, 2, 2, 0]
     assert "alertId is missing" in replica.log
 
 
@@ -162,13 +185,9 @@ def test_passing_faults_are_retried_in_order_and_retry_after_holds_the_channel(s
     sms.fail(Fault(429, retry_after=3), times=1)
     publish(site, [alert("a", step) for step in range(3)])
     replica = site.start()
-    replica.wait_until(lambda: figure(replica, "retries_total", "sms"), "the 429")
-    publish(site, [alert("b", 9)])
     wait_handled(site, replica)
 
-    for mock in (email, sms):
-        assert [step for device, step in steps(mock) if device == "a"] == [0, 1, 2]
-        assert len(mock.accepted) == 4
+    assert steps(email) == steps(sms) == [("a", 0), ("a", 1), ("a", 2)]
     assert figure(replica, "retries_total", "email") == 3
     throttled, *later = sms.attempts
     assert all(attempt.at > throttled.at + 2.99 for attempt in later)
@@ -189,6 +208,12 @@ def test_a_refused_message_blocks_nobody_and_no_secret_shows(site, email, sms):
             assert secret not in replica.log + replica.get("/metrics")[1]
     assert re.search(r"gone@example.com will not get .*HTTP 400: injected fault", replica.log)
     assert re.search(r"\+15555550199 will not get .*HTTP 400: Twilio error 21211", replica.log)
+    refusals = listed(site, "incidents", "--refusals")
+    assert sorted((r["channel"], r["recipient"], r["subject"][:6]) for r in refusals) == [
+        (*who, severity)
+        for who in (("email", "gone@example.com"), ("sms", "+15555550199"))
+        for severity in ("[HIGH]", "[MEDIU")
+    ]
 
 
 def test_refused_settings_keep_the_alerts_and_a_redirect_is_not_followed(site, email, sms):
@@ -204,6 +229,7 @@ def test_refused_settings_keep_the_alerts_and_a_redirect_is_not_followed(site, e
             assert [figure(replica, name, channel) for name in names] == [1, 1, 0]
             assert re.search(f"error channel {channel}: .*keeping the messages", replica.log)
             assert lag(site, channel) == 1
+        assert sorted(r["channel"] for r in listed(site, "incidents", "--refusals")) == ["email", "sms"]
 
         email.heal()
         sms.heal()
@@ -214,68 +240,154 @@ def test_refused_settings_keep_the_alerts_and_a_redirect_is_not_followed(site, e
 
 
 def test_a_dead_channel_delays_nothing_else_and_keeps_its_place(site, email, sms):
-    consumer = {"session.timeout.ms": 6000, "max.poll.interval.ms": 6000, "heartbeat.interval.ms": 500}
-    site.override_topology({"kafka": {"consumer": consumer}})
-    backlog = [(f"d{device}", step) for step in range(30) for device in range(40)]
-    publish(site, [alert(*pair) for pair in backlog])
+    channels = yaml.safe_load(site.topology.read_text())["notify"]["channels"]
+    site.override_topology({"notify": {"channels": [channels[0] | {"timeout": "2s"}, channels[1]]}})
+    publish(site, [alert(device) for device in fleet(40)])
     email.fail(HANG)
     replica = site.start()
-    replica.wait_until(lambda: figure(replica, "pending", "email") == QUEUE, "a full queue")
-    site.produce([Reading("live", now(), 40.0, location="step 0")])
-    replica.wait_until(lambda: ("live", 0) in steps(sms), "an SMS about a new reading")
+    replica.wait_until(lambda: email.attempts and sms.accepted, "the first requests")
+    site.produce([Reading("d40", now(), 40.0)])
+    replica.wait_until(lambda: "d40" in named(sms), "an SMS about a new reading")
 
-    # The first requests time out after 10 s, which is past max.poll.interval.ms.
-    replica.wait_until(lambda: len(email.attempts) > IN_FLIGHT, "a time-out")
-    assert (email.accepted, figure(replica, "pending", "email")) == ([], QUEUE)
+    replica.wait_until(lambda: len(email.attempts) > 1, "a time-out")
+    assert (email.accepted, lag(site, "email") >= 41) == ([], True)
     email.heal()
     wait_handled(site, replica)
-    for mock in (email, sms):
-        assert sorted(steps(mock), key=lambda pair: pair[0]) == sorted([*backlog, ("live", 0)])
-    assert replica.log.count("channel email: reading 3 partitions") == 1
+    assert named(email) == named(sms) == fleet(41)
+
+
+def test_endless_failures_for_one_recipient_hold_up_nobody_else(site, email):
+    site.env |= email.env("stuck@example.com", "duty@example.com")
+    email.fail(Fault(500), when=lambda message: message.to == "stuck@example.com")
+    publish(site, [alert(device) for device in fleet(3000)])
+    replica = site.start()
+    replica.wait_until(lambda: named(email, "duty@example.com") == fleet(3000), "the working recipient")
+    publish(site, [alert("d3000")])
+    replica.wait_until(lambda: ("d3000", 0) in steps(email), "the next alert")
+    email.heal()
+    wait_handled(site, replica)
+    assert named(email, "stuck@example.com") == fleet(3001)
 
 
 def test_stopping_abandons_a_hung_request_and_the_next_run_sends_it(site, email, sms):
-    email.fail(HANG, when=lambda message: "step 0" in message.text)
-    # In one partition, so that the second is sent but cannot be committed.
-    publish(site, [Record(b"key", alert(device, step).value) for device, step in (("a", 0), ("b", 1))])
+    site.env |= email.env("slow@example.com", "duty@example.com")
+    email.fail(HANG, when=lambda message: message.to == "slow@example.com")
+    publish(site, [alert("a")])
     replica = site.start()
     replica.wait_until(lambda: len(email.attempts) == 2, "both requests")
     replica.terminate()
     assert "channel email: stopping with 1 messages pending" in replica.log
-    assert lag(site, "email") == 2
+    assert lag(site, "email") == 1
 
     email.heal()
     site.run_until_end()
-    assert steps(email) == [("b", 1), ("a", 0)]
+    assert [message.to for message in email.accepted] == ["duty@example.com", "slow@example.com"]
 
 
 def test_a_rebalance_waits_for_requests_in_flight_and_repeats_none(site, email, sms):
     channels = yaml.safe_load(site.topology.read_text())["notify"]["channels"]
     site.override_topology({"notify": {"channels": [channel | {"timeout": "60s"} for channel in channels]}})
-    alerts = [(f"d{device}", step) for step in range(3) for device in range(12)]
-    publish(site, [alert(*pair) for pair in alerts])
+    publish(site, [alert(device) for device in fleet(12)])
     email.hold_answers()
     first = site.start()
-    first.wait_until(lambda: len(email.accepted) == IN_FLIGHT, "requests in flight")
+    first.wait_until(lambda: email.accepted, "a request in flight")
     second = site.start()
     first.wait_for_log("channel email: handing")
     email.heal()
     second.wait_for_log("channel email: reading")
     wait_handled(site, second)
-    assert sorted(steps(email), key=lambda pair: pair[0]) == sorted(alerts)
-    assert sorted(steps(sms)) == sorted(alerts)
+    assert named(email) == named(sms) == fleet(12)
 
 
-def test_until_end_waits_for_partitions_that_another_replica_owns(site, email, sms):
-    alerts = [(f"d{device}", 0) for device in range(12)]
+def test_until_end_sends_a_group_at_once_whichever_replica_holds_it(site, email, sms):
+    set_policy(site, {"group_window": "1h"})
     other = site.start()
-    other.wait_for_log("channel email: reading")
-    email.fail(Fault(429, retry_after=4), times=1)
-    publish(site, [alert(*pair) for pair in alerts])
-    other.wait_until(lambda: figure(other, "retries_total", "email"), "the 429")
+    publish(site, [alert("d0")])
+    other.wait_until(lambda: email.accepted and sms.accepted, "the first messages")
+    publish(site, [alert(device) for device in fleet(50)[1:]])
     site.run_until_end()
-    assert sorted(steps(email)) == sorted(alerts)
-    assert lag(site, "email") == 0
+    assert [message.subject[:26] for message in email.accepted[1:]] == ["[MEDIUM] 49 incidents open"]
+    assert (named(sms), len(sms.accepted), lag(site, "sms")) == (fleet(50), 2, 0)
+
+
+def test_a_first_run_over_old_readings_tells_only_what_is_still_open(site, email, sms):
+    start = now() - 3 * 86_400_000
+    temperatures = {"over": [40.0, 20.0], "open": [20.0, 40.0]}
+    site.produce(
+        Reading(device, start + n * 60_000, t, location="step 0")
+        for device, series in temperatures.items()
+        for n, t in enumerate(series)
+    )
+    site.run_until_end()
+    assert (steps(email), len(sms.accepted)) == ([("open", 0)], 1)
+    assert [i["deviceId"] for i in listed(site, "incidents", "--past")] == ["over"]
+
+
+def test_a_ledger_with_no_planner_behind_it_still_prevents_repeats(site, email, sms):
+    site.env |= email.env("duty@example.com")
+    with site.stack.redis() as redis:
+        # The stored key of email, duty@example.com, TEMP_d0_0, FIRING, MEDIUM.
+        redis.set(f"{site.group}:notified:v1:eab6aa7f9bb4787008e2ea19908ea8d2", 1, ex=600)
+    publish(site, [alert(device) for device in fleet(3)])
+    site.run_until_end()
+    assert (named(email), named(sms)) == (["d1", "d2"], fleet(3))
+
+
+def test_acknowledgements_and_silences_reach_a_replica_and_outlive_it(site, email, tmp_path):
+    people = [
+        {"name": "duty", "channels": {"email": "duty@example.com"}},
+        {"name": "backup", "channels": {"email": "backup@example.com"}, "escalate_after": "1h"},
+    ]
+    policy = tmp_path / "policy.yaml"
+    policy.write_text(yaml.safe_dump(PROMPT | {"recipients": people}))
+    set_policy(site, str(policy))
+    site.env |= {"SLEET_EMAIL_TO": "", "TWILIO_AUTH_TOKEN": ""}
+    silence = site.run("silence", site.topology, "--device", "d2", "--reason", "door\nrepair").stdout.strip()
+    site.run("silence", site.topology, "--device", "d*", "--for", "1ms")
+    publish(site, [alert(device) for device in fleet(3)])
+    site.run_until_end()
+    assert named(email) == ["d0", "d1"]
+
+    assert site.run("ack", site.topology, "d0", "--by", "night shift").stdout == "TEMP_d0_0\n"
+    assert "neither an open incident" in site.run("ack", site.topology, "d9", status=1).log
+    assert {i["deviceId"]: (i["acknowledgedBy"], i["heldBy"]) for i in listed(site, "incidents")} == {
+        "d0": ("night shift", None),
+        "d1": (None, None),
+        "d2": (None, "silence"),
+    }
+    assert [(s["id"], s["reason"]) for s in listed(site, "silences")] == [(silence, "door\nrepair")]
+
+    policy.write_text(policy.read_text().replace("1h", "1ms"))
+    replica = site.start()
+    replica.wait_until(lambda: steps(email, "backup@example.com"), "the escalation")
+    assert email.accepted[-1].subject.startswith("Not acknowledged: [MEDIUM] High temperature: d1")
+    site.run("unsilence", site.topology, silence)
+    replica.wait_until(lambda: len(email.accepted) == 4, "what the silence held")
+    assert (named(email, "duty@example.com"), named(email, "backup@example.com")) == (fleet(3), ["d1", "d2"])
+
+
+def test_incidents_are_recorded_with_no_channel_and_listed_in_pages(deployment):
+    deployment.init()
+    set_policy(deployment, {"defrost": [{"match": {"deviceId": "d0"}, "during": "00:00-24:00"}]})
+    openings = [alert(f"d{n}", triggeredAt=EPOCH - n) for n in range(1200)]
+    late = alert("d1", alertId="late", incidentId="late", late=True, triggeredAt=EPOCH - 5)
+    publish(deployment, [*openings, alert("d0", 1), alert("d0", 3), openings[0], late])
+    deployment.run_until_end()
+
+    assert [i["deviceId"] for i in listed(deployment, "incidents")] == [f"d{n}" for n in range(1, 1200)]
+    page = listed(deployment, "incidents", "--skip", "1100", "--limit", "2")
+    assert [i["incidentId"] for i in page] == ["TEMP_d1101_0", "TEMP_d1102_0"]
+    names = ("incidentId", "severity", "openedAt", "endedAt", "heldBy")
+    assert [[i[name] for name in names] for i in listed(deployment, "incidents", "--past")] == [
+        ["TEMP_d0_0", "CRITICAL", EPOCH, EPOCH + 3, "defrost"],
+        ["late", "MEDIUM", EPOCH - 5, EPOCH - 5, None],
+    ]
+    assert "already over" in deployment.run("ack", deployment.topology, "TEMP_d0_0", status=1).log
+
+    set_policy(deployment, {"history": 0})
+    publish(deployment, [alert("d1", 1)])
+    deployment.run_until_end()
+    assert deployment.run("incidents", deployment.topology, "--past").stdout.count("\n") == 1
 
 
 def test_until_end_gives_up_on_a_dead_channel_and_keeps_its_alerts(site, sms):
@@ -297,31 +409,40 @@ def test_until_end_waits_out_a_retry_after_unless_it_is_too_long(site, email, sm
 
 def test_people_are_told_while_redis_is_silent(site, email, sms):
     # One stall for each of these would outlast the test's patience.
-    alerts = [("a", step) for step in range(200)]
-    publish(site, [alert(*pair) for pair in [*alerts, ("a", 0)]])
+    publish(site, [alert(device) for device in [*fleet(200), "d0"]])
     with socket.create_server(("127.0.0.1", 0)) as silent:
         replica = site.start(env={"SLEET_REDIS_URL": f"redis://127.0.0.1:{silent.getsockname()[1]}"})
-        wait_handled(site, replica)
-    assert steps(email) == steps(sms) == alerts
-    assert replica.log.count("channel email: sending without the ledger") == 1
+        replica.wait_until(lambda: named(email) == named(sms) == fleet(200), "everybody to be told")
+    assert replica.log.count("channel email: planning without Redis") == 1
+    assert lag(site, "email") == 201
 
 
 def test_a_full_redis_is_still_asked_and_is_told_later(site, email, sms, own_redis):
     publish(site, [alert("a")])
     site.run_until_end()
     own_redis.config_set("maxmemory", 1)
-    publish(site, [alert("a", 1), alert("a"), alert("a", 2)])
+    publish(site, [alert("a"), alert("a", 1), alert("a", 2)])
     replica = site.start()
-    wait_handled(site, replica)
+    replica.wait_until(lambda: len(email.accepted) == len(sms.accepted) == 3, "the worsenings")
     assert steps(email) == steps(sms) == [("a", 0), ("a", 1), ("a", 2)]
 
     ledger = f"{site.group}:notified:*"
     assert len(own_redis.keys(ledger)) == 2
     own_redis.config_set("maxmemory", 0)
     replica.wait_until(lambda: len(own_redis.keys(ledger)) == 6, "the ledger to catch up")
+    wait_handled(site, replica)
 
 
 def test_a_channel_with_a_secret_and_no_recipient_is_a_configuration_error(sleet, email):
     checked = sleet.run("check", sleet.topology, status=2, env=email.env() | {"SLEET_EMAIL_TO": ""})
     assert re.search(r'temperature\.yaml:\d+: .*"to" is required', checked.log)
     assert email.secret not in checked.log
+
+
+@pytest.mark.parametrize(
+    ("channels", "cause"),
+    [({"emial": "a@example.com"}, 'unknown channel "emial"'), ({"email": "nobody"}, "'nobody' is not")],
+)
+def test_a_recipient_who_could_not_be_reached_is_a_configuration_error(sleet, email, channels, cause):
+    set_policy(sleet, {"recipients": [{"name": "duty", "channels": channels}]})
+    assert cause in sleet.run("check", sleet.topology, status=2, env=email.env()).log

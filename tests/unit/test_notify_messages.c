@@ -45,7 +45,7 @@ static void long_texts_are_cut_between_characters_and_spare_the_numbers(void **s
             sleet_buf_append_text(&text, characters[random_below(&seed, SLEET_COUNT(characters))]);
         sleet_str huge = sleet_buf_str(&text);
         const sleet_alert alert = {
-            huge, sleet_str_of("RESOLVED"), huge, huge, huge, huge, huge, -DBL_MAX, -DBL_MIN, 0, true,
+            huge, sleet_str_of("RESOLVED"), huge, huge, huge, huge, huge, {0}, -DBL_MAX, -DBL_MIN, 0, true,
         };
         sleet_str sms = sleet_notice_of(&alert, &texts).line;
         sleet_buf_append(&line, sms.data, sms.len);

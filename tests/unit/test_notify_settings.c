@@ -13,7 +13,9 @@ static void load(const char *entry, sleet_buf *result)
 {
     sleet_error err;
     char *text = sleet_format("notify:\n  topic: alerts\n  channels:\n    - {%s}\n", entry);
-    sleet_topology topology = {.name = "t", .file = sleet_config_parse("t.yaml", sleet_str_of(text), &err)};
+    sleet_topology topology = {.name = "t",
+                               .redis_url = "redis://localhost",
+                               .file = sleet_config_parse("t.yaml", sleet_str_of(text), &err)};
     assert_non_null(topology.file);
     sleet_notifier *notifier = sleet_notifier_new(&topology, &err);
     if (notifier) {

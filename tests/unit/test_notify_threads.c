@@ -87,7 +87,7 @@ static void open_broker(struct fixture *fixture)
     for (int i = 0; i < 2 * ALERTS; i++) {
         char *record = sleet_format(
             "{\"alertId\":\"%d\",\"status\":\"FIRING\",\"severity\":\"HIGH\",\"deviceId\":\"%d\"}",
-            i % ALERTS, i % 10);
+            i % ALERTS, i % ALERTS);
         assert_int_equal(rd_kafka_producev(fixture->producer, RD_KAFKA_V_TOPIC("alerts"),
                                            RD_KAFKA_V_PARTITION(i % 2),
                                            RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
@@ -141,23 +141,36 @@ static bool shows(struct fixture *fixture, const char *figure, int value)
     return found;
 }
 
-static void *scrape_until_all_is_pending(void *argument)
+struct awaited {
+    struct fixture *fixture;
+    const char *figure;
+};
+
+/* Without Redis nothing is committed, so only this ends a drain. */
+static void *scrape_until_each_recipient_counts(void *argument)
 {
-    struct fixture *fixture = argument;
-    while (!fixture->stop && !shows(fixture, "pending", 2 * ALERTS * RECIPIENTS))
+    const struct awaited *awaited = argument;
+    while (!shows(awaited->fixture, awaited->figure, RECIPIENTS))
         poll(NULL, 0, 1);
-    fixture->stop = true;
+    awaited->fixture->stop = true;
     return NULL;
 }
 
-static void a_drain_ends_with_each_message_sent_once(void **state)
+static void drain_until(struct fixture *fixture, const char *figure)
+{
+    pthread_t scraper;
+    struct awaited awaited = {fixture, figure};
+    assert_int_equal(pthread_create(&scraper, NULL, scrape_until_each_recipient_counts, &awaited), 0);
+    sleet_notifier_drain(fixture->notifier, &fixture->stop);
+    pthread_join(scraper, NULL);
+}
+
+static void each_recipient_gets_one_message_about_all_alerts(void **state)
 {
     struct fixture fixture = {0};
     start(&fixture, false);
-    sleet_notifier_drain(fixture.notifier, &fixture.stop);
-    assert_int_equal(fixture.requests, ALERTS * RECIPIENTS + 1);
-    assert_true(shows(&fixture, "sent_total", ALERTS * RECIPIENTS));
-    assert_true(shows(&fixture, "skipped_total", ALERTS * RECIPIENTS));
+    drain_until(&fixture, "sent_total");
+    assert_int_equal(fixture.requests, RECIPIENTS + 1);
     assert_true(shows(&fixture, "retries_total", 1));
     finish(&fixture);
 }
@@ -165,11 +178,8 @@ static void a_drain_ends_with_each_message_sent_once(void **state)
 static void a_drain_and_the_notifier_stop_while_everything_is_down(void **state)
 {
     struct fixture fixture = {0};
-    pthread_t scraper;
     start(&fixture, true);
-    assert_int_equal(pthread_create(&scraper, NULL, scrape_until_all_is_pending, &fixture), 0);
-    sleet_notifier_drain(fixture.notifier, &fixture.stop);
-    pthread_join(scraper, NULL);
+    drain_until(&fixture, "pending");
     assert_true(shows(&fixture, "sent_total", 0));
 
     rd_kafka_mock_broker_set_down(fixture.cluster, 1);
@@ -181,7 +191,7 @@ static void a_drain_and_the_notifier_stop_while_everything_is_down(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_drain_ends_with_each_message_sent_once),
+        cmocka_unit_test(each_recipient_gets_one_message_about_all_alerts),
         cmocka_unit_test(a_drain_and_the_notifier_stop_while_everything_is_down),
     };
     signal(SIGPIPE, SIG_IGN);

@@ -1,0 +1,125 @@
+/* The Lua behind incidents.c. Each script gets all of INCIDENT_KEYS, and can safely run twice. */
+#ifndef SLEET_NOTIFY_INCIDENT_SCRIPTS_H
+#define SLEET_NOTIFY_INCIDENT_SCRIPTS_H
+
+/*
+ * records    hash  incident -> worst severity (1 byte), what held it (1), opening time (8), latest alert
+ * open       zset  incidents by opening time
+ * past       zset  incidents by end
+ * expiry     zset  past incidents by when they were recorded as such
+ * current    zset  tag of device, tag of type and id of each open incident, in that order
+ * acks       hash  incident -> severity (1), time (8), name
+ * live_acks  hash  open incident -> severity
+ * silences   hash  id -> end (15 digits), silence
+ * revision   text  changes with `live_acks` and `silences`
+ * refusals   list  newest first
+ */
+#define INCIDENT_KEYS "records open past expiry current acks live_acks silences revision refusals"
+#define INCIDENT_KEY_COUNT 10
+
+#define INCIDENT_PRELUDE                                                                                     \
+    "local records, open, past, expiry, current, acks, live_acks, silences, revision, refusals = "           \
+    "unpack(KEYS)\n"                                                                                         \
+    "local function open_under(tags)\n"                                                                      \
+    "  return ipairs(redis.call('ZRANGEBYLEX', current, '[' .. tags, '(' .. tags .. '\\255'))\n"             \
+    "end\n"
+
+/* ARGV: now, the oldest time to keep, then six for each alert. An incident ends any earlier one of its device
+ * and type, whose resolution a rebuild may have lost. Returns how many it expired. */
+static const char record_script[] = INCIDENT_PRELUDE
+    "local function close(id, tags, at)\n"
+    "  redis.call('ZREM', open, id)\n"
+    "  redis.call('ZREM', current, tags .. id)\n"
+    "  redis.call('HDEL', live_acks, id)\n"
+    "  redis.call('ZADD', past, at, id)\n"
+    "  redis.call('ZADD', expiry, ARGV[1], id)\n"
+    "end\n"
+    "for i = 3, #ARGV, 6 do\n"
+    "  local id, tags, kind, at, head, alert = unpack(ARGV, i, i + 5)\n"
+    "  local known = redis.call('HGET', records, id)\n"
+    "  if not known then\n"
+    "    redis.call('HSET', records, id, head .. alert)\n"
+    "    if kind ~= 'late' then\n"
+    "      for _, other in open_under(tags) do\n"
+    "        local opened = redis.call('ZSCORE', open, other:sub(33))\n"
+    "        if tonumber(opened or 0) <= tonumber(at) then close(other:sub(33), tags, at) end\n"
+    "      end\n"
+    "    end\n"
+    "    if kind == 'firing' then\n"
+    "      redis.call('ZADD', open, at, id)\n"
+    "      redis.call('ZADD', current, 0, tags .. id)\n"
+    "    else close(id, tags, at) end\n"
+    "  elseif kind ~= 'late' and redis.call('ZSCORE', open, id) then\n"
+    "    local worst = string.char(math.max(known:byte(), head:byte()))\n"
+    "    redis.call('HSET', records, id, worst .. known:sub(2, 10) .. alert)\n"
+    "    if kind == 'resolved' then close(id, tags, at) end\n"
+    "  end\n"
+    "end\n"
+    "local old = redis.call('ZRANGEBYSCORE', expiry, '-inf', ARGV[2], 'LIMIT', 0, 1000)\n"
+    "if #old > 0 then\n"
+    "  for _, key in ipairs({records, acks}) do redis.call('HDEL', key, unpack(old)) end\n"
+    "  for _, key in ipairs({past, expiry}) do redis.call('ZREM', key, unpack(old)) end\n"
+    "end\n"
+    "return #old\n";
+
+/* ARGV: 'open' or 'past', the first rank, the last. Returns the total, then record, score and ack of each. */
+static const char list_script[] =
+    INCIDENT_PRELUDE "local index = ARGV[1] == 'open' and open or past\n"
+                     "local found = {redis.call('ZCARD', index)}\n"
+                     "local page = redis.call('ZREVRANGE', index, ARGV[2], ARGV[3], 'WITHSCORES')\n"
+                     "for i = 1, #page, 2 do\n"
+                     "  found[#found + 1] = redis.call('HGET', records, page[i]) or ''\n"
+                     "  found[#found + 1] = tonumber(page[i + 1])\n"
+                     "  found[#found + 1] = redis.call('HGET', acks, page[i]) or ''\n"
+                     "end\n"
+                     "return found\n";
+
+/* ARGV: an incident, its tag if taken as a device, time and name, a new revision. The first acknowledgement
+ * stands until the incident worsens. Returns the ids, or 1 for an incident that is over. */
+static const char ack_script[] =
+    INCIDENT_PRELUDE "local ids = {}\n"
+                     "if redis.call('ZSCORE', open, ARGV[1]) then ids = {ARGV[1]}\n"
+                     "elseif redis.call('ZSCORE', past, ARGV[1]) then return 1\n"
+                     "else for i, member in open_under(ARGV[2]) do ids[i] = member:sub(33) end end\n"
+                     "for _, id in ipairs(ids) do\n"
+                     "  local severity = redis.call('HGET', records, id):sub(1, 1)\n"
+                     "  if redis.call('HGET', live_acks, id) ~= severity then\n"
+                     "    redis.call('HSET', acks, id, severity .. ARGV[3])\n"
+                     "    redis.call('HSET', live_acks, id, severity)\n"
+                     "    redis.call('SET', revision, ARGV[4])\n"
+                     "  end\n"
+                     "end\n"
+                     "return ids\n";
+
+/* ARGV: id, value, now, the most silences, a new revision. Returns 0 if there is no room. */
+static const char silence_script[] =
+    INCIDENT_PRELUDE "local all = redis.call('HGETALL', silences)\n"
+                     "for i = 1, #all, 2 do\n"
+                     "  if tonumber(all[i + 1]:sub(1, 15)) <= tonumber(ARGV[3]) then redis.call('HDEL', "
+                     "silences, all[i]) end\n"
+                     "end\n"
+                     "if redis.call('HLEN', silences) >= tonumber(ARGV[4]) then return 0 end\n"
+                     "redis.call('HSET', silences, ARGV[1], ARGV[2])\n"
+                     "redis.call('SET', revision, ARGV[5])\n"
+                     "return 1\n";
+
+/* ARGV: id, a new revision. */
+static const char unsilence_script[] =
+    INCIDENT_PRELUDE "local removed = redis.call('HDEL', silences, ARGV[1])\n"
+                     "redis.call('SET', revision, ARGV[2])\n"
+                     "return removed\n";
+
+/* ARGV: the revision that the caller has. Returns nothing more if that is the latest. */
+static const char controls_script[] =
+    INCIDENT_PRELUDE "local latest = redis.call('GET', revision) or '1'\n"
+                     "if latest == ARGV[1] then return {} end\n"
+                     "return {latest, redis.call('HVALS', silences), redis.call('HGETALL', live_acks)}\n";
+
+/* ARGV: a refusal, the last rank to keep. */
+static const char refuse_script[] = INCIDENT_PRELUDE
+    "if redis.call('LINDEX', refusals, 0) ~= ARGV[1] then redis.call('LPUSH', refusals, ARGV[1]) end\n"
+    "return redis.call('LTRIM', refusals, 0, ARGV[2])\n";
+
+static const char refusals_script[] = INCIDENT_PRELUDE "return redis.call('LRANGE', refusals, 0, -1)\n";
+
+#endif

@@ -1,0 +1,193 @@
+#include "notify/recorder.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "notify/incidents.h"
+
+/* Redis serves nobody else while it applies a batch. */
+#define BATCH_RECORDS 256
+#define PATIENCE_MS 1000
+#define RETRY_MS 1000
+#define EXPIRE_EVERY_MS 3600000
+#define STOP_KAFKA_MS 3000
+
+struct sleet_recorder {
+    const sleet_alert_topic *topic;
+    char *group;
+    sleet_feed_source source;
+    int wake_fd;
+    _Atomic bool stopping;
+    pthread_t thread;
+    bool started;
+
+    /* The thread's own while it runs. */
+    sleet_backlog no_messages;
+    sleet_feed *feed;
+    sleet_intake intake;
+    sleet_incidents *incidents;
+    sleet_controls controls;
+    rd_kafka_message_t *records[BATCH_RECORDS]; /* Read, but not yet recorded. */
+    size_t record_count;
+    int64_t due_ms; /* With no new records. */
+    bool failing;
+};
+
+static int64_t oldest(void *context, int32_t partition)
+{
+    const sleet_recorder *recorder = context;
+    for (size_t i = 0; i < recorder->record_count; i++)
+        if (recorder->records[i]->partition == partition)
+            return recorder->records[i]->offset;
+    return INT64_MAX;
+}
+
+static void drop_records(sleet_recorder *recorder)
+{
+    while (recorder->record_count > 0)
+        rd_kafka_message_destroy(recorder->records[--recorder->record_count]);
+}
+
+static sleet_held_by hold_of(const sleet_recorder *recorder, const sleet_alert *alert, int64_t now_ms)
+{
+    if (sleet_policy_defrosts(recorder->topic->policy, alert, sleet_alert_at_ms(alert, now_ms)))
+        return SLEET_HELD_BY_DEFROST;
+    return sleet_controls_silence(&recorder->controls, alert, now_ms) ? SLEET_HELD_BY_SILENCE
+                                                                      : SLEET_HELD_BY_NOTHING;
+}
+
+/* Records that are no alerts are passed over. The channels warn of them. */
+static bool record(sleet_recorder *recorder, bool *more, sleet_error *err)
+{
+    sleet_buf batch = {0};
+    int64_t now_ms = sleet_wall_ms();
+    bool ok = sleet_incidents_controls(recorder->incidents, &recorder->controls, err);
+    for (size_t i = 0; ok && i < recorder->record_count; i++) {
+        sleet_alert alert;
+        if (sleet_intake_read(&recorder->intake, recorder->records[i], &alert, err))
+            sleet_incidents_note(&batch, &alert, hold_of(recorder, &alert, now_ms), now_ms);
+        else
+            ok = err->kind == SLEET_ERR_INPUT;
+    }
+    ok = ok && sleet_incidents_record(recorder->incidents, sleet_buf_str(&batch),
+                                      recorder->topic->policy->history_ms, more, err);
+    sleet_buf_free(&batch);
+    return ok;
+}
+
+/* Returns when to call again. */
+static int64_t take_turn(sleet_recorder *recorder)
+{
+    for (rd_kafka_message_t *next;
+         recorder->record_count < BATCH_RECORDS && (next = sleet_feed_next(recorder->feed));) {
+        if (next->payload)
+            recorder->records[recorder->record_count++] = next;
+        else
+            rd_kafka_message_destroy(next);
+    }
+    if ((recorder->failing || recorder->record_count == 0) && sleet_steady_ms() < recorder->due_ms)
+        return recorder->due_ms;
+
+    sleet_error err;
+    bool more = false;
+    bool ok = record(recorder, &more, &err);
+    if (!ok && !recorder->failing)
+        sleet_log(SLEET_LOG_WARN, "incidents: cannot record them for now; they wait in Kafka: %s",
+                  err.message);
+    recorder->failing = !ok;
+    recorder->due_ms = sleet_steady_ms() + (ok && !more ? EXPIRE_EVERY_MS : RETRY_MS);
+    if (!ok)
+        return recorder->due_ms;
+    drop_records(recorder);
+    return 0;
+}
+
+static void *run(void *argument)
+{
+    sleet_recorder *recorder = argument;
+    for (;;) {
+        eventfd_t wakes = 0;
+        eventfd_read(recorder->wake_fd, &wakes);
+        if (recorder->stopping)
+            break;
+        int64_t due_ms = take_turn(recorder);
+        due_ms = sleet_earlier(due_ms, sleet_feed_serve(recorder->feed));
+        if (sleet_feed_revoked(recorder->feed)) {
+            sleet_feed_release(recorder->feed);
+            drop_records(recorder);
+        }
+        poll(&(struct pollfd){.fd = recorder->wake_fd, .events = POLLIN}, 1,
+             (int)sleet_later(due_ms - sleet_steady_ms(), 0));
+    }
+    /* Its records must be destroyed before the consumer, and would then no longer hold commits back. */
+    if (recorder->record_count)
+        sleet_feed_release(recorder->feed);
+    drop_records(recorder);
+    sleet_feed_close(recorder->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+    return NULL;
+}
+
+static bool start(sleet_recorder *recorder, sleet_error *err)
+{
+    if (recorder->wake_fd < 0)
+        return sleet_fail(err, SLEET_ERR_FATAL, "cannot make an eventfd: %s", strerror(errno));
+    recorder->incidents = sleet_incidents_new(recorder->topic->topology, PATIENCE_MS, err);
+    if (recorder->incidents)
+        recorder->feed = sleet_feed_new(&recorder->source, &recorder->no_messages, recorder->wake_fd, err);
+    if (!recorder->feed)
+        return false;
+    recorder->started = pthread_create(&recorder->thread, NULL, run, recorder) == 0;
+    if (!recorder->started)
+        sleet_feed_close(recorder->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+    return recorder->started || sleet_fail(err, SLEET_ERR_FATAL, "cannot start the recorder of incidents");
+}
+
+sleet_recorder *sleet_recorder_start(const sleet_alert_topic *topic, sleet_error *err)
+{
+    sleet_recorder *recorder = sleet_alloc(1, sizeof *recorder);
+    recorder->topic = topic;
+    recorder->group = sleet_format("%s-incidents", topic->topology->name);
+    recorder->source = (sleet_feed_source){.kafka = &topic->topology->kafka,
+                                           .topic = topic->name,
+                                           .group = recorder->group,
+                                           .name = "incidents",
+                                           .oldest = oldest,
+                                           .context = recorder};
+    recorder->intake = sleet_intake_open(topic);
+    recorder->due_ms = sleet_steady_ms() + EXPIRE_EVERY_MS;
+    recorder->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (start(recorder, err))
+        return recorder;
+    sleet_recorder_free(recorder);
+    return NULL;
+}
+
+void sleet_recorder_free(sleet_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    if (recorder->started) {
+        recorder->stopping = true;
+        eventfd_write(recorder->wake_fd, 1);
+        pthread_join(recorder->thread, NULL);
+    }
+    if (recorder->wake_fd >= 0)
+        close(recorder->wake_fd);
+    sleet_controls_clear(&recorder->controls);
+    sleet_incidents_free(recorder->incidents);
+    sleet_intake_close(&recorder->intake);
+    free(recorder->group);
+    free(recorder);
+}
+
+const sleet_feed_source *sleet_recorder_source(const sleet_recorder *recorder)
+{
+    return &recorder->source;
+}

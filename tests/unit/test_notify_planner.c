@@ -1,0 +1,574 @@
+/* Who is told what and when, on a simulated clock. */
+#include "unit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/wire.h"
+#include "notify/planner.h"
+
+#define SECOND INT64_C(1000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+#define NOON INT64_C(1772366400000) /* 2026-03-01 12:00 UTC */
+
+#define ALONE "recipients: [{name: a, channels: {}}]\n"
+
+enum {
+    PEOPLE_MAX = 3,
+    DEVICES = 6,
+};
+
+static struct rig {
+    sleet_config *config;
+    sleet_policy *policy;
+    sleet_recipient recipients[PEOPLE_MAX];
+    sleet_controls controls;
+    sleet_situation situation;
+    sleet_planner *planner;
+    sleet_table stored;
+    int64_t offset;
+    const char *location;
+    const char *type;
+    char incidents[DEVICES][40]; /* Of the devices d0 to d5, while open. */
+    sleet_buf log;
+    sleet_buf texts;
+    sleet_notice last;
+} rig;
+
+static void start(const char *policy)
+{
+    sleet_error err;
+    rig.config = sleet_config_parse("policy.yaml", sleet_str_of(policy), &err);
+    rig.policy = rig.config ? sleet_policy_read(rig.config, NULL, &err) : NULL;
+    if (!rig.policy)
+        fail_msg("%s", err.message);
+    for (size_t i = 0; i < rig.policy->person_count; i++)
+        rig.recipients[i] =
+            (sleet_recipient){rig.policy->people[i].name, "", &rig.policy->people[i].preferences};
+    rig.situation = (sleet_situation){.policy = rig.policy,
+                                      .controls = &rig.controls,
+                                      .recipients = rig.recipients,
+                                      .recipient_count = rig.policy->person_count,
+                                      .per_incident = rig.situation.per_incident,
+                                      .born_ms = NOON,
+                                      .now_ms = NOON};
+    rig.planner = sleet_planner_new(&rig.situation);
+    rig.location = "Pharmacy";
+    rig.type = "HIGH_TEMPERATURE";
+}
+
+static int finish(void **state)
+{
+    sleet_planner_free(rig.planner);
+    sleet_policy_free(rig.policy);
+    sleet_config_free(rig.config);
+    sleet_controls_clear(&rig.controls);
+    sleet_table_free(&rig.stored);
+    sleet_buf_free(&rig.log);
+    sleet_buf_free(&rig.texts);
+    rig = (struct rig){0};
+    return 0;
+}
+
+static void save(void)
+{
+    sleet_buf changes = {0};
+    sleet_planner_saved(rig.planner, sleet_planner_changes(rig.planner, SIZE_MAX, &changes));
+    for (wire_reader reader = wire_read(sleet_buf_str(&changes)); reader.left;) {
+        sleet_str key = wire_get_str(&reader);
+        sleet_table_put(&rig.stored, key, (uint32_t)sleet_hash(key, 0), wire_get_str(&reader));
+    }
+    sleet_buf_free(&changes);
+}
+
+/* Loses whatever was not saved. */
+static void restart(void)
+{
+    sleet_planner_free(rig.planner);
+    rig.planner = sleet_planner_new(&rig.situation);
+    for (size_t i = 0; i < rig.stored.count; i++) {
+        sleet_entry *entry = rig.stored.entries[i];
+        assert_true(entry->size == 0 ||
+                    sleet_planner_restore(rig.planner, sleet_entry_key(entry), sleet_entry_str(entry)));
+    }
+}
+
+enum manner {
+    LIVE,
+    LATE,
+    REBUILT,
+};
+
+/* `severity` is NULL to resolve. */
+static void publish(size_t device, const char *severity, int64_t age_ms, enum manner manner)
+{
+    int64_t at_ms = rig.situation.now_ms - age_ms;
+    char name[24];
+    char id[40];
+    snprintf(name, sizeof name, "d%zu", device);
+    snprintf(id, sizeof id, "%s_%" PRId64, name, rig.offset);
+    char *incident = device < DEVICES && manner != LATE ? rig.incidents[device] : NULL;
+    if (incident && !*incident)
+        memcpy(incident, id, sizeof id);
+    const sleet_alert alert = {
+        .id = sleet_str_of(id),
+        .incident = sleet_str_of(incident ? incident : id),
+        .status = sleet_str_of(severity ? "FIRING" : "RESOLVED"),
+        .severity = sleet_str_of(severity ? severity : "MEDIUM"),
+        .device = sleet_str_of(name),
+        .type = sleet_str_of(rig.type),
+        .location = sleet_str_of(rig.location),
+        .triggered_at_ms = (double)at_ms,
+        .late = manner == LATE,
+    };
+    const sleet_place place = {0, rig.offset++, rig.situation.now_ms};
+    if (manner == REBUILT)
+        sleet_planner_recall(rig.planner, &alert, place);
+    else
+        assert_true(sleet_planner_hear(rig.planner, &alert, place, NULL));
+    if (incident && !severity)
+        *incident = '\0';
+}
+
+static void fire(size_t device, const char *severity)
+{
+    publish(device, severity, 0, LIVE);
+}
+
+static void resolve(size_t device)
+{
+    publish(device, NULL, 0, LIVE);
+}
+
+/* Such as "a@10 d1:M d2:R;", with seconds since noon, and ! for a reminder or ^ for an escalation. */
+static void log_letter(sleet_letter *letter)
+{
+    rig.last = sleet_summarise(letter->items, letter->item_count, &rig.texts);
+    sleet_buf_printf(&rig.log, "%s@%" PRId64, letter->recipient->name,
+                     (rig.situation.now_ms - NOON) / SECOND);
+    for (const sleet_item *item = letter->items; item < letter->items + letter->item_count; item++) {
+        const sleet_alert *alert = item->alert;
+        if (letter->item_count <= DEVICES)
+            sleet_buf_printf(&rig.log, " %.*s:%c%s%s", (int)alert->device.len, alert->device.data,
+                             sleet_alert_is_resolved(alert) ? 'R' : *alert->severity.data,
+                             item->is_reminder ? "!" : "", item->is_escalation ? "^" : "");
+    }
+    if (letter->item_count > DEVICES)
+        sleet_buf_printf(&rig.log, " x%zu", letter->item_count);
+    sleet_buf_append_text(&rig.log, ";");
+}
+
+static void pass(int64_t ms)
+{
+    for (int64_t end_ms = rig.situation.now_ms + ms;;) {
+        for (sleet_letter *letter; (letter = sleet_planner_take(rig.planner));) {
+            log_letter(letter);
+            sleet_planner_settle(rig.planner, letter, true);
+        }
+        if (rig.situation.now_ms == end_ms)
+            return;
+        int64_t due_ms = sleet_planner_due_ms(rig.planner);
+        assert_true(due_ms > rig.situation.now_ms);
+        rig.situation.now_ms = sleet_earlier(due_ms, end_ms);
+    }
+}
+
+#define assert_told(ms, letters)                                                                             \
+    (pass(ms), assert_string_equal(sleet_buf_text(&rig.log), letters), rig.log.len = 0)
+
+static void silence(const char *device, int64_t ms)
+{
+    sleet_buf packed = {0};
+    sleet_silence_pack(
+        &(sleet_silence){.id = "s", .scope.device = device, .until_ms = rig.situation.now_ms + ms}, &packed);
+    sleet_controls_add_silence(&rig.controls, sleet_buf_str(&packed));
+    sleet_planner_review(rig.planner);
+    sleet_buf_free(&packed);
+}
+
+static void ack(size_t device, sleet_severity severity)
+{
+    sleet_controls_add_ack(&rig.controls, sleet_str_of(rig.incidents[device]), severity);
+    sleet_planner_review(rig.planner);
+}
+
+static void an_opening_a_worsening_and_the_end_are_told_with_reminders_between(void **state)
+{
+    start(ALONE);
+    fire(0, "MEDIUM");
+    assert_told(6 * MINUTE, "a@0 d0:M;");
+    fire(0, "MEDIUM");
+    assert_told(4 * MINUTE, "");
+    fire(0, "CRITICAL");
+    assert_told(6 * MINUTE, "a@600 d0:C;");
+    fire(0, "HIGH");
+    assert_told(2 * HOUR, "a@4200 d0:H!;a@7800 d0:H!;");
+    assert_memory_equal(rig.last.line.data, "Reminder: [HIGH] High temperature: d0", 37);
+    resolve(0);
+    assert_told(8 * DAY, "a@8160 d0:R;");
+    assert_true(sleet_planner_due_ms(rig.planner) == SLEET_NEVER);
+}
+
+static void a_lone_incident_that_arrives_whole_is_told_step_by_step(void **state)
+{
+    start(ALONE);
+    publish(0, "MEDIUM", 30 * MINUTE, LIVE);
+    publish(0, "HIGH", 20 * MINUTE, LIVE);
+    publish(0, NULL, 10 * MINUTE, LIVE);
+    assert_told(0, "a@0 d0:M;a@0 d0:H;a@0 d0:R;");
+}
+
+static void flapping_pages_again_only_if_it_lasts_or_worsens(void **state)
+{
+    start(ALONE);
+    for (int i = 0; i < 5; i++) {
+        fire(0, "MEDIUM");
+        pass(10 * SECOND);
+        resolve(0);
+        pass(10 * SECOND);
+    }
+    fire(0, "MEDIUM");
+    assert_told(5 * MINUTE, "a@0 d0:M;a@10 d0:R;a@310 d0:M;");
+    resolve(0);
+    pass(0);
+    fire(0, "HIGH");
+    assert_told(0, "a@400 d0:R;a@400 d0:H;");
+}
+
+static void a_storm_is_one_message_after_the_first(void **state)
+{
+    start(ALONE);
+    for (size_t device = 0; device < 50; device++) {
+        fire(device, device == 7 ? "CRITICAL" : "MEDIUM");
+        pass(SECOND);
+    }
+    assert_told(MINUTE, "a@0 d0:M;a@59 x49;");
+    assert_true(sleet_str_equal(rig.last.subject, sleet_str_of("[CRITICAL] 49 incidents open")));
+    const char *line =
+        "49 incidents open. [CRITICAL] High temperature: d7. [MEDIUM] High temperature: d1, d10, ";
+    assert_memory_equal(rig.last.line.data, line, strlen(line));
+    assert_memory_equal(rig.last.line.data + rig.last.line.len - 8, ", d8, d9", 8);
+}
+
+static void a_whole_fleet_fits_in_a_message_of_bounded_size(void **state)
+{
+    start(ALONE);
+    for (size_t device = 0; device < 100000; device++)
+        fire(device, "HIGH");
+    assert_told(0, "a@0 x100000;");
+    assert_in_range(rig.last.line.len, SLEET_SUMMARY_LINE_BYTES_MAX - 50, SLEET_SUMMARY_LINE_BYTES_MAX);
+    assert_in_range(rig.last.text.len, SLEET_SUMMARY_TEXT_BYTES_MAX - 50, SLEET_SUMMARY_TEXT_BYTES_MAX);
+    assert_memory_equal(rig.last.text.data + rig.last.text.len - 5, " more", 5);
+}
+
+static void the_rate_limit_delays_and_summarises_until_a_run_ends(void **state)
+{
+    start(ALONE "rate_limit: 2\nrate_period: 20m");
+    for (size_t device = 0; device < 5; device++) {
+        fire(device, "MEDIUM");
+        pass(MINUTE);
+    }
+    resolve(3);
+    save();
+    assert_int_equal(sleet_planner_oldest(rig.planner, 0), 2);
+    assert_told(5 * MINUTE, "a@0 d0:M;a@60 d1:M;a@600 d2:M d4:M d3:R;");
+    assert_non_null(
+        memmem(rig.last.text.data, rig.last.text.len, "Earlier: [MEDIUM] High temperature: d3", 38));
+
+    fire(5, "HIGH");
+    assert_told(SECOND, "");
+    rig.situation.hurry = true;
+    assert_told(0, "a@601 d5:H;");
+    assert_int_equal(sleet_planner_oldest(rig.planner, 0), 6);
+    save();
+    assert_true(sleet_planner_oldest(rig.planner, 0) == INT64_MAX);
+}
+
+static void a_first_run_tells_only_what_is_open_or_ended_lately(void **state)
+{
+    start(ALONE);
+    publish(0, "HIGH", 9 * DAY, LIVE);
+    publish(1, "HIGH", 400 * DAY, LIVE);
+    publish(2, "HIGH", 9 * DAY, LATE);
+    pass(2 * SECOND);
+    publish(0, NULL, 8 * DAY, LIVE);
+    assert_told(MINUTE, "a@5 d1:H;");
+    publish(1, NULL, 399 * DAY, LIVE);
+    assert_told(MINUTE, "a@62 d1:R;");
+
+    /* The same age means an outage once the channel has run. */
+    pass(3 * DAY);
+    publish(3, "HIGH", 2 * DAY, LIVE);
+    publish(3, NULL, 2 * DAY - HOUR, LIVE);
+    publish(4, "MEDIUM", 2 * DAY, LATE);
+    assert_told(DAY, "a@259322 d4:M d3:R;");
+}
+
+static void a_resolution_is_told_when_the_opening_may_have_been(void **state)
+{
+    start(ALONE);
+    publish(0, NULL, 9 * DAY, LIVE);
+    assert_told(0, "a@0 d0:R;");
+}
+
+static void preferences_choose_and_only_critical_passes_quiet_hours(void **state)
+{
+    start("remind_every: 0\n"
+          "recipients:\n"
+          "- {name: a, channels: {}, least_severity: HIGH, locations: [Lab, 'Pharm*']}\n"
+          "- {name: b, channels: {}, quiet_hours: '20:30-07:00', timezone: Asia/Tokyo}\n");
+    fire(0, "MEDIUM");
+    rig.location = "Kitchen";
+    fire(1, "HIGH");
+    assert_told(MINUTE, "");
+    resolve(1);
+    rig.location = "Pharmacy";
+    fire(2, "CRITICAL");
+    assert_told(MINUTE, "a@60 d2:C;b@60 d2:C;");
+    resolve(2);
+    assert_told(MINUTE, "a@120 d2:R;b@120 d2:R;");
+    assert_told(DAY, "b@36000 d0:M d1:R;");
+}
+
+static void escalation_waits_for_an_acknowledgement_which_lasts_until_it_worsens(void **state)
+{
+    start("recipients: [{name: a, channels: {}}, {name: b, channels: {}, escalate_after: 15m}]");
+    for (size_t device = 0; device < 3; device++)
+        fire(device, "MEDIUM");
+    pass(MINUTE);
+    ack(0, SLEET_SEVERITY_MEDIUM);
+    resolve(1);
+    save();
+    restart();
+    assert_told(20 * MINUTE, "a@0 d0:M d1:M d2:M;a@60 d1:R;b@900 d2:M^;");
+    resolve(2);
+    assert_told(3 * HOUR, "a@1260 d2:R;b@1260 d2:R;");
+    fire(0, "HIGH");
+    assert_told(0, "a@12060 d0:H;b@12060 d0:H^;");
+}
+
+static void a_silence_hides_what_it_contains_but_no_resolution(void **state)
+{
+    start(ALONE);
+    fire(0, "MEDIUM");
+    pass(MINUTE);
+    silence("d[0-2]", 2 * HOUR);
+    fire(1, "CRITICAL");
+    fire(2, "CRITICAL");
+    assert_told(90 * MINUTE, "a@0 d0:M;");
+    resolve(0);
+    resolve(1);
+    assert_told(HOUR, "a@5460 d0:R;a@7260 d2:C;");
+}
+
+static void a_defrost_window_holds_back_warmth_every_day_until_it_ends(void **state)
+{
+    start(ALONE "timezone: '+01:00'\ndefrost: [{match: {location: Pharmacy}, during: ['13:00-13:30']}]");
+    fire(0, "HIGH");
+    assert_told(20 * MINUTE, "");
+    resolve(0);
+    assert_told(DAY - 20 * MINUTE, "");
+    fire(0, "HIGH");
+    rig.type = "SENSOR_OFFLINE";
+    fire(1, "HIGH");
+    assert_told(40 * MINUTE, "a@86400 d1:H;a@88200 d0:H;");
+}
+
+static void a_rebuild_pages_nobody_but_restores_reminders(void **state)
+{
+    start(ALONE);
+    publish(0, "HIGH", HOUR, REBUILT);
+    publish(1, "HIGH", HOUR, REBUILT);
+    publish(1, NULL, MINUTE, REBUILT);
+    assert_told(HOUR, "a@3600 d0:H!;");
+}
+
+static void a_machine_gets_every_incident_apart_and_no_reminder(void **state)
+{
+    rig.situation.per_incident = true;
+    start(ALONE "rate_limit: 1");
+    for (int i = 0; i < 2; i++) {
+        fire(0, "MEDIUM");
+        resolve(0);
+    }
+    fire(0, "MEDIUM");
+    fire(0, "MEDIUM");
+    assert_told(DAY, "a@0 d0:M;a@0 d0:R;a@0 d0:M;a@0 d0:R;a@0 d0:M;");
+}
+
+static void a_new_recipient_hears_of_what_is_open_and_damage_is_noticed(void **state)
+{
+    start("recipients: [{name: a, channels: {}}, {name: b, channels: {}}]");
+    fire(0, "HIGH");
+    assert_told(MINUTE, "a@0 d0:H;b@0 d0:H;");
+    save();
+    rig.recipients[0] = rig.recipients[1];
+    rig.recipients[1].name = "c";
+    restart();
+    assert_told(0, "c@60 d0:H;");
+
+    sleet_str value = sleet_entry_str(rig.stored.entries[0]);
+    while (value.len-- > 0)
+        assert_false(sleet_planner_restore(rig.planner, sleet_str_of("0123456789abcdef"), value));
+}
+
+/* What people really know, which a crash does not change. */
+struct world {
+    sleet_letter *under_way[PEOPLE_MAX];
+    struct {
+        size_t device;
+        bool open;
+        sleet_severity worst;
+    } carried[PEOPLE_MAX][DEVICES];
+    bool believed[PEOPLE_MAX][DEVICES];
+    sleet_severity heard[PEOPLE_MAX][DEVICES];
+    sleet_severity reached[DEVICES]; /* Outside silences. */
+};
+
+static void dispatch(struct world *world)
+{
+    for (sleet_letter *letter; (letter = sleet_planner_take(rig.planner));) {
+        size_t person = (size_t)(letter->recipient - rig.recipients);
+        assert_null(world->under_way[person]);
+        world->under_way[person] = letter;
+        for (size_t i = 0; i < letter->item_count; i++) {
+            const sleet_item *item = &letter->items[i];
+            world->carried[person][i].device = (size_t)(item->alert->device.data[1] - '0');
+            world->carried[person][i].open = !sleet_alert_is_resolved(item->alert);
+            world->carried[person][i].worst = (sleet_severity)sleet_later(
+                sleet_alert_severity(item->alert), item->worst ? sleet_alert_severity(item->worst) : 0);
+        }
+    }
+    save();
+}
+
+static void arrive(struct world *world, size_t person, bool is_noticed)
+{
+    sleet_letter *letter = world->under_way[person];
+    for (size_t i = 0; letter && i < letter->item_count; i++) {
+        size_t device = world->carried[person][i].device;
+        world->believed[person][device] = world->carried[person][i].open;
+        if (world->carried[person][i].worst > world->heard[person][device])
+            world->heard[person][device] = world->carried[person][i].worst;
+    }
+    if (letter && is_noticed)
+        sleet_planner_settle(rig.planner, letter, true);
+    world->under_way[person] = NULL;
+}
+
+static void take_a_random_step(struct world *world, uint64_t *seed)
+{
+    static const int64_t pauses_ms[] = {0, SECOND, 20 * SECOND, 4 * MINUTE, 2 * HOUR};
+    size_t device = random_below(seed, DEVICES);
+    sleet_severity severity = SLEET_SEVERITY_MEDIUM + random_below(seed, 8) / 3;
+    uint32_t dice = random_below(seed, 100);
+    if (dice < 30) {
+        fire(device, sleet_severity_names[severity - 1]);
+        if (device > 0 && severity > world->reached[device])
+            world->reached[device] = severity;
+    } else if (dice < 55 && *rig.incidents[device]) {
+        resolve(device);
+    } else if (dice >= 55 && dice < 90) {
+        arrive(world, device % PEOPLE_MAX, true);
+    } else if (dice >= 90 && dice < 93) {
+        silence("d0", HOUR);
+    } else if (dice >= 93 && dice < 96) {
+        ack(device, severity);
+    } else if (dice >= 96) {
+        for (size_t person = 0; person < PEOPLE_MAX; person++) {
+            if (random_below(seed, 2))
+                arrive(world, person, false);
+            world->under_way[person] = NULL;
+        }
+        restart();
+    }
+    dispatch(world);
+    rig.situation.now_ms += pauses_ms[random_below(seed, 1 + random_below(seed, SLEET_COUNT(pauses_ms)))];
+}
+
+static void whatever_happens_the_last_message_is_true_and_no_severity_is_lost(void **state)
+{
+    for (uint64_t run = 1; run <= 400; run++) {
+        struct world world = {0};
+        uint64_t seed = run;
+        /* No reminder may cover up a wrong last message. */
+        start("remind_every: 0\nrate_limit: 3\n"
+              "recipients: [{name: a, channels: {}}, {name: b, channels: {}, quiet_hours: '13:00-15:00'},\n"
+              "             {name: c, channels: {}, escalate_after: 10m}]");
+        for (uint32_t steps = random_below(&seed, 150); steps > 0; steps--)
+            take_a_random_step(&world, &seed);
+        for (int hour = 0; hour < 12; hour++, rig.situation.now_ms += HOUR) {
+            for (size_t person = 0; person < PEOPLE_MAX; person++)
+                arrive(&world, person, true);
+            dispatch(&world);
+        }
+        for (size_t i = 0; i < (size_t)PEOPLE_MAX * DEVICES; i++) {
+            size_t person = i / DEVICES;
+            size_t device = i % DEVICES;
+            bool is_open = *rig.incidents[device];
+            bool believed = world.believed[person][device];
+            bool is_backup = person == 2;
+            if (believed != is_open && !(is_backup && is_open))
+                fail_msg("seed %" PRIu64 ": %zu has the wrong idea of d%zu", run, person, device);
+            if (!is_backup && world.heard[person][device] < world.reached[device])
+                fail_msg("seed %" PRIu64 ": %zu never heard how bad d%zu was", run, person, device);
+        }
+        assert_true(sleet_planner_oldest(rig.planner, 0) == INT64_MAX);
+        finish(state);
+    }
+}
+
+static void a_bad_policy_is_refused_with_its_line(void **state)
+{
+    static const char *const cases[][2] = {
+        {"remind: 1h", "policy.yaml:1: unknown"},
+        {"rate_limit: -1", "rate_limit must be from 0"},
+        {"timezone: Mars/Base", "Mars/Base"},
+        {"recipients: [{name: a}]", "\"channels\" is required"},
+        {"recipients:\n- {name: a, channels: {}}\n- {name: a, channels: {}}",
+         "policy.yaml:3: two recipients"},
+        {"recipients: [{name: a, channels: {}, least_severity: HUGE}]", "HUGE"},
+        {"recipients: [{name: a, channels: {}, quiet_hours: '22:00-25:00'}]", "not a span of the day"},
+        {"recipients: [{name: a, channels: {}, quiet_hours: '22:00-22:00'}]", "not a span of the day"},
+        {"defrost: [{match: {location: ''}, during: '02:00-03:00'}]", "needs a deviceId or a location"},
+        {"defrost: [{match: {location: a}}]", "needs \"during\""},
+    };
+    for (size_t i = 0; i < SLEET_COUNT(cases); i++) {
+        sleet_error err;
+        sleet_config *config = sleet_config_parse("policy.yaml", sleet_str_of(cases[i][0]), &err);
+        assert_non_null(config);
+        assert_null(sleet_policy_read(config, NULL, &err));
+        assert_contains(err.message, cases[i][1]);
+        sleet_config_free(config);
+    }
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, finish)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(an_opening_a_worsening_and_the_end_are_told_with_reminders_between),
+        TEST(a_lone_incident_that_arrives_whole_is_told_step_by_step),
+        TEST(flapping_pages_again_only_if_it_lasts_or_worsens),
+        TEST(a_storm_is_one_message_after_the_first),
+        TEST(a_whole_fleet_fits_in_a_message_of_bounded_size),
+        TEST(the_rate_limit_delays_and_summarises_until_a_run_ends),
+        TEST(a_first_run_tells_only_what_is_open_or_ended_lately),
+        TEST(a_resolution_is_told_when_the_opening_may_have_been),
+        TEST(preferences_choose_and_only_critical_passes_quiet_hours),
+        TEST(escalation_waits_for_an_acknowledgement_which_lasts_until_it_worsens),
+        TEST(a_silence_hides_what_it_contains_but_no_resolution),
+        TEST(a_defrost_window_holds_back_warmth_every_day_until_it_ends),
+        TEST(a_rebuild_pages_nobody_but_restores_reminders),
+        TEST(a_machine_gets_every_incident_apart_and_no_reminder),
+        TEST(a_new_recipient_hears_of_what_is_open_and_damage_is_noticed),
+        TEST(whatever_happens_the_last_message_is_true_and_no_severity_is_lost),
+        TEST(a_bad_policy_is_refused_with_its_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
