@@ -60,6 +60,7 @@ typedef struct sleet_setup {
      * between replicas as one. */
     bool counts_only;
 
+    bool reads_binary;   /* A record of white space alone is data to it, and is not skipped. */
     bool reads_metadata; /* It calls sleet_record_time or sleet_record_header. */
     bool uses_shared;    /* It calls the functions of shared.h. */
 

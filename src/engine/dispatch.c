@@ -320,7 +320,7 @@ bool dispatch_record(worker *self, const sleet_input *input, sleet_error *err)
         sleet_reject(err, "too_large", "the record is larger than max_record_bytes (%zu)", limit);
         return publish_reject(self, &flow, NULL, err);
     }
-    if (sleet_str_is_blank(record->value)) {
+    if (sleet_is_skipped(self->engine->graph, record)) {
         sleet_count(&self->skipped, 1);
         return true;
     }

@@ -205,7 +205,7 @@ bool sleet_engine_admit(const sleet_engine *engine, size_t input, const sleet_re
                         sleet_error *err)
 {
     const sleet_graph *graph = engine->graph;
-    if (record->value.len > graph->max_record_bytes || sleet_str_is_blank(record->value))
+    if (record->value.len > graph->max_record_bytes || sleet_is_skipped(graph, record))
         return true;
     for (const sleet_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         if (node->admit && node->spouts >> graph->inputs[input].spout & 1 &&

@@ -68,6 +68,7 @@ typedef struct sleet_graph {
     /* Each holds if it does for any component. */
     bool acks_later;
     bool admits;
+    bool reads_binary;
     bool reads_metadata;
     bool uses_shared;
 } sleet_graph;
@@ -98,6 +99,11 @@ static inline const char *sleet_node_stream_name(const sleet_node *node, size_t 
     return stream == 0 ? "default" : node->streams[stream - 1].name;
 }
 
+static inline bool sleet_is_skipped(const sleet_graph *graph, const sleet_record *record)
+{
+    return graph->reads_binary ? record->value.len == 0 : sleet_str_is_blank(record->value);
+}
+
 /* Shards take the inputs in turn: partition 0 of each, then partition 1 of each, and so on. */
 static inline int32_t sleet_shard_number(const sleet_graph *graph, size_t input, int32_t partition)
 {
@@ -106,12 +112,12 @@ static inline int32_t sleet_shard_number(const sleet_graph *graph, size_t input,
 
 static inline size_t sleet_shard_input(const sleet_graph *graph, int32_t shard)
 {
-    return (size_t)shard % graph->input_count;
+    return graph->input_count > 1 ? (size_t)shard % graph->input_count : 0;
 }
 
 static inline int32_t sleet_shard_partition(const sleet_graph *graph, int32_t shard)
 {
-    return shard / (int32_t)graph->input_count;
+    return graph->input_count > 1 ? shard / (int32_t)graph->input_count : shard;
 }
 
 static inline bool sleet_input_is_own(const sleet_graph *graph, size_t input)

@@ -122,6 +122,7 @@ static bool declare(sleet_topology *topology, sleet_node *node, const sleet_conf
     node->counts_only = setup.counts_only;
     node->admit = setup.admit;
     graph->admits |= setup.admit != NULL;
+    graph->reads_binary |= setup.reads_binary;
     graph->reads_metadata |= setup.reads_metadata;
     graph->uses_shared |= setup.uses_shared;
     graph->acks_later |= node->bolt && node->bolt->on_wait;
