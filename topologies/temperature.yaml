@@ -73,6 +73,13 @@ heartbeat:
 # A channel is off without its secret.
 notify:
   topic: ${SLEET_PREFIX:-}temperature-alerts
+  format:
+    type: ${SLEET_OUTPUT_FORMAT:-${SLEET_FORMAT:-json}}
+    registry: ${SLEET_REGISTRY_URL:-}
+    credentials: ${SLEET_REGISTRY_CREDENTIALS:-}
+    token: ${SLEET_REGISTRY_TOKEN:-}
+  rules: ${SLEET_RULES:-} # Its default cooldown also bounds paging for a flapping sensor.
+  policy: ${SLEET_NOTIFY_POLICY:-} # Recipients, quiet hours and defrost windows: docs/notifications.md
   channels:
     - id: email
       type: sendgrid

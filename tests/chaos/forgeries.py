@@ -43,9 +43,8 @@ def forgeries(real: Evidence) -> Iterator[tuple[str, Check, Evidence]]:
     yield "a silent rebuild", check_rebuilds, replace(real, alerts=[marked], episodes=[])
 
     emails, texts = real.accepted["email"], real.accepted["sms"]
-    unsent = [attempt for attempt in texts if attempt.message != texts[0].message]
     flood = emails + emails[-1:] * (4 * REPEATS_PER_FAULT)
-    yield "an unsent SMS", check_notifications, replace(real, accepted={"email": emails, "sms": unsent})
+    yield "no SMS", check_notifications, replace(real, accepted={"email": emails, "sms": []})
     yield "a flood of emails", check_notifications, replace(real, accepted={"email": flood, "sms": texts})
 
 

@@ -159,6 +159,10 @@ def _shorten_timeouts(deployment: Deployment, guarantee: str) -> None:
     deployment.override_topology(
         {
             "kafka": {"consumer": consumer, "producer": producer},
-            "notify": {"channels": [channel | {"timeout": f"{REQUEST_TIMEOUT_S}s"} for channel in channels]},
+            "notify": {
+                "channels": [channel | {"timeout": f"{REQUEST_TIMEOUT_S}s"} for channel in channels],
+                # Commits would otherwise wait for messages to be grouped.
+                "policy": {"group_window": 0, "rate_limit": 0, "cooldown": 0, "long_over": "3650d"},
+            },
         }
     )
