@@ -13,6 +13,8 @@
 #include "components/registry.h"
 #include "components/value.h"
 
+/* With Kafka's default limits, this leaves room for the headers of a reject. */
+#define RECORD_BYTES_MAX 900000
 #define URL_BYTES_MAX 8000
 #define CONCURRENCY_MAX 256
 #define TIMEOUT_MS_MAX 60000
@@ -331,6 +333,8 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
         sleet_value_write(&sink->text, &in->values[config->key]);
         key = sleet_buf_str(&sink->text);
     }
+    if (key.len + sink->record.len > RECORD_BYTES_MAX)
+        return sleet_reject(err, "too_large", "the request would be over %d bytes", RECORD_BYTES_MAX);
     return sleet_publish(out, config->topic, key, sleet_buf_str(&sink->record), config->urgent, err);
 }
 

@@ -175,7 +175,8 @@ static void await_requests(sleet_courier *courier, int wake_fd, int64_t until_ms
     size_t refused_count = 0;
     sleet_outcome outcome;
     for (sleet_message *message; (message = sleet_sender_finished(courier->sender, &outcome));) {
-        if (outcome.verdict == SLEET_FAILED && errand->strikes &&
+        bool may_be_its_fault = outcome.verdict == SLEET_FAILED || outcome.verdict == SLEET_MISCONFIGURED;
+        if (may_be_its_fault && errand->strikes &&
             sleet_message_strike(message, courier->figures[SLEET_FIGURE_SENT]) >= errand->strikes)
             outcome.verdict = SLEET_REFUSED;
         report(courier, message, &outcome);

@@ -123,8 +123,13 @@ sleet_sink *sleet_sink_new(const sleet_topology *topology, const sleet_node *bol
     sink->topology = topology;
     sink->config = config;
     sink->name = sleet_format("sink %s", bolt->id);
-    sink->source =
-        (sleet_feed_source){.kafka = &topology->kafka, .topic = topic, .group = topic, .name = sink->name};
+    sink->source = (sleet_feed_source){
+        .kafka = &topology->kafka,
+        .topic = topic,
+        .group = topic,
+        .name = sink->name,
+        .sole = config->rate > 0, /* So that the rate holds for the whole group. */
+    };
     sink->reader = sleet_request_reader_new(config);
     sink->courier = sleet_courier_new(&(sleet_errand){
         .topology = topology,

@@ -18,18 +18,16 @@ static bool check(void *settings, const sleet_config *entry, sleet_error *err)
                              "routing_key is not an integration key of letters and digits");
 }
 
-static const char *severity_of(sleet_str severity)
-{
-    static const sleet_pair steps[] = {{"CRITICAL", "critical"}, {"MEDIUM", "warning"}, {"LOW", "info"}};
-    for (size_t i = 0; i < SLEET_COUNT(steps); i++)
-        if (sleet_str_equal(severity, sleet_str_of(steps[i].name)))
-            return steps[i].value;
-    return "error";
-}
+static const char *const severities[] = {
+    [SLEET_SEVERITY_NONE] = "info",
+    [SLEET_SEVERITY_MEDIUM] = "warning",
+    [SLEET_SEVERITY_HIGH] = "error",
+    [SLEET_SEVERITY_CRITICAL] = "critical",
+};
 
 static void add_dedup_key(sleet_buf *body, const sleet_alert *alert)
 {
-    sleet_str incident = alert->incident.len ? alert->incident : alert->id;
+    sleet_str incident = sleet_alert_incident(alert);
     if (incident.len <= DEDUP_KEY_BYTES_MAX) {
         sleet_add_string(body, ",\"dedup_key\":", incident);
         return;
@@ -50,7 +48,7 @@ static void compose(const void *settings, const sleet_notice *notice, const char
         sleet_add_line(body, ",\"client\":\"Sleet\",\"payload\":{\"summary\":", notice->subject,
                        SUMMARY_BYTES_MAX);
         sleet_add_line(body, ",\"source\":", alert->device, NAME_BYTES_MAX);
-        sleet_add_string(body, ",\"severity\":", sleet_str_of(severity_of(notice->severity)));
+        sleet_add_string(body, ",\"severity\":", sleet_str_of(severities[sleet_alert_severity(alert)]));
         if (alert->location.len)
             sleet_add_line(body, ",\"group\":", alert->location, NAME_BYTES_MAX);
         if (alert->type.len)

@@ -6,7 +6,6 @@
 #include <openssl/evp.h>
 
 #define ELLIPSIS "..."
-#define ALERT_TEXT_BYTES_MAX 4096
 
 bool sleet_is_address(const char *text)
 {
@@ -81,13 +80,14 @@ void sleet_add_letter(sleet_buf *json, const char *before, const sleet_notice *n
 void sleet_add_alert(sleet_buf *json, const char *before, const sleet_alert *alert)
 {
     sleet_buf_append_text(json, before);
-    sleet_add_cut(json, "{\"alertId\":", alert->id, ALERT_TEXT_BYTES_MAX);
-    sleet_add_cut(json, ",\"incidentId\":", alert->incident, ALERT_TEXT_BYTES_MAX);
-    sleet_add_cut(json, ",\"type\":", alert->type, ALERT_TEXT_BYTES_MAX);
-    sleet_add_cut(json, ",\"status\":", alert->status, ALERT_TEXT_BYTES_MAX);
-    sleet_add_cut(json, ",\"severity\":", alert->severity, ALERT_TEXT_BYTES_MAX);
-    sleet_add_cut(json, ",\"deviceId\":", alert->device, ALERT_TEXT_BYTES_MAX);
-    sleet_add_cut(json, ",\"location\":", alert->location, ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, "{\"alertId\":", alert->id, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"incidentId\":", alert->incident, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"type\":", alert->type, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"status\":", alert->status, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"severity\":", alert->severity, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"deviceId\":", alert->device, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"location\":", alert->location, SLEET_ALERT_TEXT_BYTES_MAX);
+    sleet_add_cut(json, ",\"message\":", alert->message, SLEET_ALERT_TEXT_BYTES_MAX);
     sleet_buf_append_text(json, ",\"temperature\":");
     sleet_json_write_f64(json, alert->temperature);
     sleet_buf_append_text(json, ",\"threshold\":");

@@ -52,7 +52,7 @@ static int write_metrics(void *context, sleet_buf *body)
 static bool is_working(void *context, sleet_buf *why)
 {
     service *self = context;
-    return sleet_runtime_working(self->runtime, why);
+    return sleet_runtime_working(self->runtime, why) && sleet_notifier_working(self->notifier, why);
 }
 
 static const sleet_page pages[] = {

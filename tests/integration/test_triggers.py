@@ -1,6 +1,7 @@
 """topologies/triggers.yaml and its HTTP sink, from users' events to the requests that an endpoint accepts."""
 
 import json
+import time
 
 import pytest
 import yaml
@@ -136,19 +137,34 @@ def test_no_event_is_lost_or_reordered_through_an_outage_and_kill_9(site, endpoi
 
 
 def test_a_missing_user_and_a_request_that_always_fails_are_rejected_while_the_rest_go_on(site, endpoint):
-    configure_sink(site, url=endpoint.url + "/users/{{userId}}", method="PUT", rate=20, retries=1)
+    configure_sink(site, url=endpoint.url + "/users/{{userId}}", method="PUT", retries=1)
     endpoint.fail(Fault(404), when=lambda message: message.to == "/users/gone")
     endpoint.fail(Fault(500), when=lambda message: message.to == "/users/cursed")
-    produce(site, [event(0, "gone"), event(1, "cursed"), *(event(number, "a/b") for number in range(2, 22))])
+    endpoint.fail(Fault(403), when=lambda message: message.to == "/users/blocked")
+    produce(site, [event(0, "gone"), event(1, "cursed"), event(2, "blocked")])
     replica = site.start()
-    more = iter(range(22, 10_000))
+    more = iter(range(3, 10_000))
 
-    def rejected_both():
-        if figure(replica, "pending") <= 1:
-            produce(site, [event(next(more), "a/b")])
-        return figure(replica, "refused_total") == 2 and figure(replica, "sent_total") >= 20
+    def all_rejected():
+        produce(site, [event(next(more), "a/b")])
+        return figure(replica, "refused_total") == 3
 
-    replica.wait_until(rejected_both, "two rejects")
+    replica.wait_until(all_rejected, "three rejects")
     details = {record.key: record.headers["sleet-detail"] for record in site.kafka.read(site.topic(REJECTS))}
-    assert details == {b"gone": "HTTP 404", b"cursed": "HTTP 500"}
+    assert details == {b"gone": "HTTP 404", b"cursed": "HTTP 500", b"blocked": "HTTP 403"}
     assert {(message.subject, message.to) for message in endpoint.accepted} == {("PUT", "/users/a%2Fb")}
+
+
+def test_two_replicas_share_one_rate(site, endpoint):
+    configure_sink(site, rate=20, urgent=True)
+    replicas = [site.start(), site.start()]
+    for replica in replicas:
+        replica.wait_for_log("sink post: reading")
+        replica.wait_ready()
+    started = time.monotonic()
+    produce(site, (event(number, f"u{number}") for number in range(42)))
+    replicas[0].wait_until(lambda: len(endpoint.accepted) == 42, "every event")
+    assert endpoint.attempts[-1].at - started >= 2
+    replicas[0].wait_until(
+        lambda: sorted(figure(each, "sent_total") for each in replicas) == [0, 42], "one sender"
+    )

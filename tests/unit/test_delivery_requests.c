@@ -107,6 +107,14 @@ static void a_value_cannot_lead_to_another_path(void **state)
     free(event);
 }
 
+static void a_request_too_large_to_be_rejected_later_is_rejected_now(void **state)
+{
+    char *event = sleet_format("{\"s\":\"%091000d\"}", 0);
+    assert_request(SINK(URL "text: '{{s}}{{s}}{{s}}{{s}}{{s}}{{s}}{{s}}{{s}}{{s}}{{s}}'"), event,
+                   "!too_large");
+    free(event);
+}
+
 static void stored_records_open_and_damaged_ones_are_rejected(void **state)
 {
     static const sleet_pair cases[] = {
@@ -212,6 +220,7 @@ int main(void)
         cmocka_unit_test(each_field_is_escaped_for_its_place),
         cmocka_unit_test(secrets_join_the_request_but_never_the_record),
         cmocka_unit_test(a_value_cannot_lead_to_another_path),
+        cmocka_unit_test(a_request_too_large_to_be_rejected_later_is_rejected_now),
         cmocka_unit_test(stored_records_open_and_damaged_ones_are_rejected),
         cmocka_unit_test(equal_tuples_get_different_ids_which_another_run_repeats),
         cmocka_unit_test(a_given_idempotency_key_makes_repeats_one_request),
