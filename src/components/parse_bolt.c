@@ -143,6 +143,7 @@ static bool declare(void *memory, sleet_setup *setup, sleet_error *err)
         setup->admit = admit;
     if (!config->codec || !sleet_expect_text_field(setup, config->input, err))
         return false;
+    setup->reads_binary = sleet_codec_is_avro(config->codec);
     if (!sleet_zone_load(&config->zone, config->zone_name, err))
         return sleet_config_locate(sleet_config_get(setup->entry, "timezone"), err);
     if (config->wanted->kind != SLEET_CONFIG_MAP || config->wanted->count == 0)
