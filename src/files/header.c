@@ -192,6 +192,19 @@ static bool fail_encoding(int64_t line, sleet_error *err)
                       line);
 }
 
+/* Such as "Temp unit: F" or "Readings in °F". */
+static bool hints_at_unit(sleet_str line)
+{
+    while (line.len && isascii(line.data[line.len - 1]) && !isalpha(line.data[line.len - 1]))
+        line.len--;
+    size_t start = line.len;
+    while (start && (!isascii(line.data[start - 1]) || isalpha(line.data[start - 1])))
+        start--;
+    enum unit unit = sleet_unit_parse(after(line, start));
+    return unit != UNIT_UNKNOWN && unit != UNIT_CELSIUS &&
+           (line.len - start > 1 || memmem(line.data, start, "nit", 3) || memmem(line.data, start, "NIT", 3));
+}
+
 bool sleet_header_try(struct header_search *search, struct cells *cells, sleet_str line, int64_t number,
                       sleet_error *err)
 {
@@ -215,6 +228,7 @@ bool sleet_header_try(struct header_search *search, struct cells *cells, sleet_s
         for (size_t i = 0; i < cells->count; i++)
             score += sleet_cell(cells, i).len && isalpha((unsigned char)sleet_cell(cells, i).data[0]);
         if (complete) {
+            columns.unit_line = search->columns.unit_line;
             search->columns = columns;
             search->found = true;
             return is_text ? read_headings(search->shape, cells, &search->columns, err)
@@ -228,5 +242,7 @@ bool sleet_header_try(struct header_search *search, struct cells *cells, sleet_s
         else
             fail_encoding(number, &search->best_problem);
     }
+    if (hints_at_unit(line))
+        search->columns.unit_line = number;
     return true;
 }

@@ -17,6 +17,7 @@ struct columns {
     enum unit unit;     /* What the temperature's heading says. */
     bool has_offset;    /* The timestamp's heading gives one. */
     int64_t offset_ms;
+    int64_t unit_line; /* A title line that seems to name another unit than Celsius, or 0. */
 };
 
 /* Starts zeroed but for `shape`. */

@@ -25,6 +25,7 @@ struct table {
     uint64_t rows;
     int64_t footer_line; /* From here on, lines are notes. 0 for none. */
     bool has_points;     /* In a temperature, so that a comma there is no decimal one. */
+    bool has_local_times; /* Judged by the first. */
     unsigned orders;     /* A bit for each date order that fits all rows so far. */
     sleet_buf doubt;     /* Names the first date that could be read in two ways. */
 };
@@ -142,9 +143,14 @@ static bool survey_row(struct table *table, struct course *course, sleet_error *
     if (!survey_date(table, time, err))
         return false;
     int64_t at_ms = 0;
-    if (read_time(table, time, LONG_AGO_MS, &at_ms))
-        sleet_course_step(course, sleet_course_find(course, sleet_cell(cells, columns->of[READING_DEVICE])),
-                          at_ms);
+    if (!read_time(table, time, LONG_AGO_MS, &at_ms))
+        return true;
+    if (!course->devices) {
+        int64_t elsewhere_ms = 0;
+        sleet_date_parse(time, date_order(table), &(struct zone){.first_offset_ms = 1}, 0, &elsewhere_ms);
+        table->has_local_times = elsewhere_ms != at_ms;
+    }
+    sleet_course_step(course, sleet_course_find(course, sleet_cell(cells, columns->of[READING_DEVICE])), at_ms);
     return true;
 }
 
@@ -183,6 +189,22 @@ bool sleet_rows_next(struct table *table, struct text *text, struct course *cour
     return !text->ended || !cells->open || fail_quote(table, err);
 }
 
+static void log_decisions(const struct table *table, const char *name)
+{
+    if (table->has_local_times && !table->columns.has_offset && !table->zone.change_count &&
+        !table->zone.first_offset_ms)
+        sleet_log(SLEET_LOG_INFO, "%s: its times have no offset and are read as UTC; see --timezone", name);
+    if (table->doubt.len)
+        sleet_log(SLEET_LOG_INFO, "%s: its dates only fit --dates %s", name,
+                  sleet_date_order_names[date_order(table)]);
+    if (table->columns.unit != UNIT_UNKNOWN)
+        sleet_log(SLEET_LOG_INFO, "%s: its header gives temperatures in %s", name,
+                  sleet_unit_name(table->columns.unit));
+    if (table->footer_line)
+        sleet_log(SLEET_LOG_INFO, "%s: the notes below the table, from line %" PRId64 ", are left out", name,
+                  table->footer_line);
+}
+
 bool sleet_rows_settle(struct table *table, const char *name, sleet_error *err)
 {
     if (table->doubt.len && __builtin_popcount(table->orders) > 1) {
@@ -194,15 +216,13 @@ bool sleet_rows_settle(struct table *table, const char *name, sleet_error *err)
         return sleet_fail(err, SLEET_ERR_FATAL, "%s is ambiguous, and no other date settles it: give %s",
                           sleet_buf_text(&table->doubt), sleet_buf_text(&table->scratch));
     }
-    if (table->doubt.len)
-        sleet_log(SLEET_LOG_INFO, "%s: its dates only fit --dates %s", name,
-                  sleet_date_order_names[date_order(table)]);
-    if (table->columns.unit != UNIT_UNKNOWN)
-        sleet_log(SLEET_LOG_INFO, "%s: its header gives temperatures in %s", name,
-                  sleet_unit_name(table->columns.unit));
-    if (table->footer_line)
-        sleet_log(SLEET_LOG_INFO, "%s: the notes below the table, from line %" PRId64 ", are left out", name,
-                  table->footer_line);
+    const struct columns *columns = &table->columns;
+    if (columns->unit_line && columns->unit == UNIT_UNKNOWN && columns->of[RECORD_UNIT] == NO_COLUMN &&
+        !table->shape->default_is_stated[RECORD_UNIT])
+        return sleet_fail(err, SLEET_ERR_FATAL,
+                          "line %" PRId64 " suggests that it is not in Celsius: give --default unit=F, K or C",
+                          columns->unit_line);
+    log_decisions(table, name);
     return true;
 }
 
