@@ -124,7 +124,7 @@ static void follow_time(sleet_file *file, sleet_str message)
         sleet_course_step(&file->course, sleet_course_find(&file->course, reading.device), reading.at_ms);
 }
 
-/* Packs what at most one read gives. */
+/* Takes what at most one read gives. Items that have to outlast the text's buffer are packed. */
 static bool read_batch(sleet_file *file, sleet_error *err)
 {
     if (file->drained && !sleet_text_fill(&file->text, err))
@@ -137,6 +137,10 @@ static bool read_batch(sleet_file *file, sleet_error *err)
             file->drained = true;
             file->all_read = file->avro || file->text.ended;
             break;
+        }
+        if (!file->spools && !file->avro) {
+            sleet_buf_append(&file->items, &item, sizeof item);
+            continue;
         }
         if (file->unpacker)
             follow_time(file, item.value);
@@ -161,10 +165,10 @@ static bool settle(sleet_file *file, sleet_error *err)
     return true;
 }
 
-/* Leaves the next batch in `packed`, or nothing. */
+/* Leaves the next batch in `items` or `packed`, or nothing. */
 static bool advance(sleet_file *file, sleet_error *err)
 {
-    file->packed.len = 0;
+    file->packed.len = file->items.len = 0;
     if (!file->spools)
         return read_batch(file, err);
     if (!file->all_read)
@@ -177,7 +181,6 @@ static bool advance(sleet_file *file, sleet_error *err)
 
 static size_t unpack_items(sleet_file *file)
 {
-    file->items.len = 0;
     for (wire_reader packed = wire_read(sleet_buf_str(&file->packed)); packed.left;) {
         struct item item = {.line = wire_get_signed(&packed)};
         item.value = wire_get_str(&packed);

@@ -8,6 +8,7 @@
 
 #define SEPARATORS "\t;,|"
 #define LISTED_BYTES_MAX 300
+#define SUFFIX_BYTES_MAX 24 /* Of a unit or an offset. */
 #define NAME_SCORE 1000
 #define AMBIGUOUS (NO_COLUMN - 1)
 
@@ -18,6 +19,11 @@ static sleet_str skip_punctuation(sleet_str text)
     return text;
 }
 
+static bool is_same_letter(sleet_str a, sleet_str b)
+{
+    return tolower((unsigned char)a.data[0]) == tolower((unsigned char)b.data[0]);
+}
+
 /* Letter case, spaces and punctuation do not count. */
 static bool is_alike(sleet_str heading, sleet_str name)
 {
@@ -26,15 +32,19 @@ static bool is_alike(sleet_str heading, sleet_str name)
         name = skip_punctuation(name);
         if (!heading.len || !name.len)
             return heading.len == name.len;
-        if (tolower((unsigned char)heading.data[0]) != tolower((unsigned char)name.data[0]))
+        if (!is_same_letter(heading, name))
             return false;
     }
 }
 
+static size_t suffix_start(sleet_str heading)
+{
+    return heading.len > SUFFIX_BYTES_MAX ? heading.len - SUFFIX_BYTES_MAX : 0;
+}
+
 enum unit sleet_heading_unit(sleet_str heading, sleet_str *name)
 {
-    for (size_t at = heading.len > EXCERPT_BYTES_MAX ? heading.len - EXCERPT_BYTES_MAX : 0; at < heading.len;
-         at++) {
+    for (size_t at = suffix_start(heading); at < heading.len; at++) {
         *name = (sleet_str){heading.data, at};
         sleet_str rest = after(heading, at);
         bool bracketed = take_prefix(&rest, "(") || take_prefix(&rest, "[");
@@ -59,7 +69,7 @@ static bool heading_offset(sleet_str heading, sleet_str *name, int64_t *offset_m
     sleet_str inside = heading;
     if (inside.len && strchr(")]", inside.data[inside.len - 1]))
         inside.len--;
-    for (size_t at = 0; at < inside.len; at++) {
+    for (size_t at = suffix_start(inside); at < inside.len; at++) {
         *name = (sleet_str){heading.data, at};
         if (isalpha((unsigned char)inside.data[at]) && inside.len - at > 1 &&
             sleet_date_offset(after(inside, at), offset_ms))
@@ -81,9 +91,13 @@ static bool matches(sleet_str heading, sleet_str name, enum likeness likeness)
     int64_t offset_ms = 0;
     if (likeness == SAME)
         return sleet_str_equal(heading, name);
+    heading = skip_punctuation(heading);
+    name = skip_punctuation(name);
+    if (!heading.len || !name.len || !is_same_letter(heading, name))
+        return false;
     if (likeness == ALIKE_WITHOUT_UNIT && sleet_heading_unit(heading, &heading) == UNIT_UNKNOWN)
         heading_offset(heading, &heading, &offset_ms);
-    return skip_punctuation(heading).len && is_alike(heading, name);
+    return is_alike(heading, name);
 }
 
 static bool is_position(sleet_str source, size_t *column)

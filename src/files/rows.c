@@ -23,11 +23,11 @@ struct table {
     sleet_buf scratch;
 
     uint64_t rows;
-    int64_t footer_line; /* From here on, lines are notes. 0 for none. */
-    bool has_points;     /* In a temperature, so that a comma there is no decimal one. */
+    int64_t footer_line;  /* From here on, lines are notes. 0 for none. */
+    bool has_points;      /* In a temperature, so that a comma there is no decimal one. */
     bool has_local_times; /* Judged by the first. */
-    unsigned orders;     /* A bit for each date order that fits all rows so far. */
-    sleet_buf doubt;     /* Names the first date that could be read in two ways. */
+    unsigned orders;      /* A bit for each date order that fits all rows so far. */
+    sleet_buf doubt;      /* Names the first date that could be read in two ways. */
 };
 
 struct table *sleet_rows_new(const struct shape *shape, const struct columns *columns)
@@ -150,7 +150,8 @@ static bool survey_row(struct table *table, struct course *course, sleet_error *
         sleet_date_parse(time, date_order(table), &(struct zone){.first_offset_ms = 1}, 0, &elsewhere_ms);
         table->has_local_times = elsewhere_ms != at_ms;
     }
-    sleet_course_step(course, sleet_course_find(course, sleet_cell(cells, columns->of[READING_DEVICE])), at_ms);
+    sleet_course_step(course, sleet_course_find(course, sleet_cell(cells, columns->of[READING_DEVICE])),
+                      at_ms);
     return true;
 }
 
@@ -220,7 +221,8 @@ bool sleet_rows_settle(struct table *table, const char *name, sleet_error *err)
     if (columns->unit_line && columns->unit == UNIT_UNKNOWN && columns->of[RECORD_UNIT] == NO_COLUMN &&
         !table->shape->default_is_stated[RECORD_UNIT])
         return sleet_fail(err, SLEET_ERR_FATAL,
-                          "line %" PRId64 " suggests that it is not in Celsius: give --default unit=F, K or C",
+                          "line %" PRId64
+                          " suggests that it is not in Celsius: give --default unit=F, K or C",
                           columns->unit_line);
     log_decisions(table, name);
     return true;

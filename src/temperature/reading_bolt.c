@@ -40,8 +40,8 @@ static bool check(struct validator *validator, int64_t now_ms, const struct read
 
 static void count(struct validator *validator, const struct reading *reading)
 {
-    const struct rules *rules = &validator->config->book.rules;
-    const struct limits *limits = &rules->limits[sleet_matcher_find(&rules->matcher, reading)];
+    const struct limits *limits =
+        sleet_validity_limits(&validator->validity, &validator->config->book.rules, reading);
     struct reading_tally *tally = &validator->tally;
     tally->backward += tally->accepted && reading->at_ms < validator->previous_ms;
     tally->alerting += reading->celsius > limits->high || reading->celsius < limits->low;

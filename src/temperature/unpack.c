@@ -85,6 +85,7 @@ static bool read_record(struct unpacker *unpacker, sleet_error *err)
 static bool start_list(struct unpacker *unpacker, sleet_str message, sleet_error *err)
 {
     sleet_json_value *values = unpacker->fields.values;
+    memset(values, 0, sizeof unpacker->fields.values);
     if ((unpacker->decoder && !sleet_decoder_json(unpacker->decoder, message, &message, err)) ||
         !sleet_json_read_list(unpacker->json, message, unpacker->fields.shape->each, values, &unpacker->count,
                               err))
@@ -146,9 +147,10 @@ enum unpacked sleet_unpack_next(struct unpacker *unpacker, int64_t now_ms, struc
 bool sleet_unpack_salvage(struct unpacker *unpacker, int64_t now_ms, struct reading *known)
 {
     if (unpacker->taken == 0) {
-        /* The message was unreadable, but its key or a header may still name the device. */
+        /* The message was unreadable or had no list, but something may still name the device. */
         sleet_error ignored;
-        memset(unpacker->fields.values, 0, sizeof unpacker->fields.values);
+        if (!unpacker->is_list)
+            memset(unpacker->fields.values, 0, sizeof unpacker->fields.values);
         read_record(unpacker, &ignored);
         if (is_missing(&unpacker->fields.values[READING_DEVICE]))
             return false;

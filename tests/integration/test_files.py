@@ -5,9 +5,11 @@ import io
 import json
 import os
 import pty
+import re
 import select
 import subprocess
 from datetime import UTC, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import fastavro
@@ -23,7 +25,10 @@ from harness.sleet import json_lines
 from harness.waiting import PATIENCE_S
 
 # From 1 to 15 March, so that the dates settle their own order.
-LOG = [Reading("a", PAST + n * 2 * DAY + n * HOUR, t) for n, t in enumerate([-4.5, 38.25, 41, 20, 46.5, 3, 36, 5])]
+LOG = [
+    Reading("a", PAST + n * 2 * DAY + n * HOUR, t)
+    for n, t in enumerate([-4.5, 38.25, 41, 20, 46.5, 3, 36, 5])
+]
 HEADER = "deviceId,timestamp,temperature"
 ISO = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -83,19 +88,37 @@ SAME_RESULT = {
     "letter-is-no-unit": [table("deviceId,timestamp,Fridge F"), "--field", "temperature=fridge f"],
     "day-first": [table(spelling="%d/%m/%Y %H:%M")],
     "month-first": [table(spelling="%m/%d/%y %I:%M:%S %p")],
-    "zone": [table(spelling="%d.%m.%Y %H:%M", zone=ZoneInfo("America/Chicago")), "--timezone", "America/Chicago"],
-    "zone-in-heading": [
-        table("deviceId,timestamp (UTC+9),temperature", spelling="%Y/%m/%d %H:%M", zone=ZoneInfo("Asia/Tokyo"))
+    "zone": [
+        table(spelling="%d.%m.%Y %H:%M", zone=ZoneInfo("America/Chicago")),
+        "--timezone",
+        "America/Chicago",
     ],
-    "date-and-time": [table("deviceId,Date,Time,temperature", spelling="%F,%R"), "--field", "timestamp=Date+Time"],
-    "no-header": [table("", "{at},{t}"), "--field=timestamp=#1", "--field=temperature=#2", "--default=deviceId=a"],
+    "zone-in-heading": [
+        table(
+            "deviceId,timestamp (UTC+9),temperature", spelling="%Y/%m/%d %H:%M", zone=ZoneInfo("Asia/Tokyo")
+        )
+    ],
+    "date-and-time": [
+        table("deviceId,Date,Time,temperature", spelling="%F,%R"),
+        "--field",
+        "timestamp=Date+Time",
+    ],
+    "no-header": [
+        table("", "{at},{t}"),
+        "--field=timestamp=#1",
+        "--field=temperature=#2",
+        "--default=deviceId=a",
+    ],
     "array": [json.dumps([r.json() for r in LOG])],
     "array-newest-first": [json.dumps([r.json() for r in LOG[::-1]], indent=2)],
     "array-with-brackets-in-text": [json.dumps([r.json() | {"note": '\\"],{'} for r in LOG], indent=0)],
     "array-in-an-object": [json.dumps({"rows": [r.json() for r in LOG]}, indent=1), "--each", "rows"],
     "indented-objects": ["".join(json.dumps(r.json(), indent=2) for r in LOG)],
     "lines-newest-first": [json_lines(LOG[::-1]), "--order", "newest-first"],
-    "lines-with-dates": [json_lines(r.json() | {"timestamp": when(r, "%d/%m/%Y %R")} for r in LOG), "--dates=dmy"],
+    "lines-with-dates": [
+        json_lines(r.json() | {"timestamp": when(r, "%d/%m/%Y %R")} for r in LOG),
+        "--dates=dmy",
+    ],
     "avro": [container(LOG)],
 }
 
@@ -107,11 +130,20 @@ def test_gives_the_same_result_as_a_clean_file(sleet, name):
 
 
 REFUSED = {
-    "ambiguous-dates": (table(readings=LOG[:3], spelling="%d/%m/%Y"), 'line 2: "01/03/2024".*--dates dmy or --dates mdy'),
+    "ambiguous-dates": (
+        table(readings=LOG[:3], spelling="%d/%m/%Y"),
+        'line 2: "01/03/2024".*--dates dmy or --dates mdy',
+    ),
     "mixed-dates": (f"{HEADER}\na,13/01/2024,1\na,01/14/2024,1\n", "line 3.*--dates"),
     "spreadsheet-days": (f"{HEADER}\na,45385.5,1\n", "--dates excel or --dates epoch"),
-    "no-device": (table("timestamp,temperature", "{at},{t}"), "--field deviceId=COLUMN or --default deviceId="),
-    "other-name": ("Log: a, b\n" + table("deviceId,timestamp,T"), '--field temperature=COLUMN; line 2 has .*"T"'),
+    "no-device": (
+        table("timestamp,temperature", "{at},{t}"),
+        "--field deviceId=COLUMN or --default deviceId=",
+    ),
+    "other-name": (
+        "Log: a, b\n" + table("deviceId,timestamp,T"),
+        '--field temperature=COLUMN; line 2 has .*"T"',
+    ),
     "two-of-a-name": (table(HEADER + " (C),temperature (F)"), "several columns.*--field temperature="),
     "other-encoding": (table(HEADER + " (°F)").encode("cp1252"), "line 1.*--encoding"),
     "unit-in-a-title": ("Log\nTemp unit: F\n" + table(), "line 2.*--default unit="),
@@ -153,7 +185,10 @@ def test_a_long_piped_table_is_turned_whole(sleet):
     prediction = predict(readings)
     prediction.rejects["malformed"] = 1
     assert_agrees(outputs, prediction)
-    assert (outputs.rejects[0].value, outputs.rejects[0].headers["sleet-source"]) == (b"d0,0,NA", "stdin:12002")
+    assert (outputs.rejects[0].value, outputs.rejects[0].headers["sleet-source"]) == (
+        b"d0,0,NA",
+        "stdin:12002",
+    )
 
 
 def test_late_readings_do_not_turn_an_array(sleet):
@@ -194,7 +229,12 @@ def test_other_topologies_get_their_lines_unchanged(sleet):
 
 @pytest.mark.parametrize(
     ("option", "message"),
-    [("--spout=reading", "readings"), ("--dates=dym", "dmy, mdy"), ("--encoding=x", "iconv"), ("--order=up", "as-is")],
+    [
+        ("--spout=reading", "readings"),
+        ("--dates=dym", "dmy, mdy"),
+        ("--encoding=x", "iconv"),
+        ("--order=up", "as-is"),
+    ],
 )
 def test_a_wrong_option_is_wrong_usage(sleet, option, message):
     assert message in pipe(sleet, table(), option, status=2).log
@@ -216,3 +256,20 @@ def test_a_pipe_flows_and_shows_progress_on_a_terminal(sleet):
     os.close(screen)
     os.close(terminal)
     assert process.returncode == 0
+
+
+@pytest.mark.release_build
+def test_memory_does_not_grow_with_a_table(sleet):
+    def peak_kib(rows):
+        path = sleet.directory / "long.csv"
+        path.write_text(HEADER + "".join(f"\na,{PAST + n * 5000},4.{n % 10}" for n in range(rows)))
+        command = [sleet.binary, "replay", sleet.topology, path]
+        with subprocess.Popen(command, env=sleet.env | {"SLEET_WORKERS": "1"}, stdout=subprocess.PIPE) as process:
+            peaks = []
+            while process.stdout.read(1 << 16):
+                peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        assert process.returncode == 0
+        return int(peaks[-1])
+
+    # The longer one is 20 MB.
+    assert peak_kib(1_000_000) < peak_kib(100_000) + 8000

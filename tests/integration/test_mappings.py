@@ -23,7 +23,9 @@ CSV = "deviceId,timestamp,temperature,location\n" + "".join(
 def documented(recipe):
     """The sample message under the recipe's file, which the manual must show as it is shipped."""
     mapping = re.escape((MAPPINGS / f"{recipe}.yaml").read_text())
-    return json.dumps(json.loads(re.search(f"```yaml\n{mapping}```\n\n```json\n(.*?)```", MANUAL.read_text(), re.S)[1]))
+    return json.dumps(
+        json.loads(re.search(f"```yaml\n{mapping}```\n\n```json\n(.*?)```", MANUAL.read_text(), re.S)[1])
+    )
 
 
 def use_mapping(sleet, mapping):
@@ -87,7 +89,11 @@ def test_senml_guesses_no_unit_and_no_time(sleet):
     use_mapping(sleet, "senml")
     good = {"n": "a", "u": "Cel", "v": 4, "t": PAST // 1000}
     packs = [[good], [{"n": "battery", "v": 98, "t": PAST // 1000}], [good | {"t": -5}], good]
-    assert sleet.replay(map(json.dumps, packs)).reject_reasons == ["unknown_unit", "missing_field", "malformed"]
+    assert sleet.replay(map(json.dumps, packs)).reject_reasons == [
+        "unknown_unit",
+        "missing_field",
+        "malformed",
+    ]
 
 
 def test_senml_counts_a_relative_time_from_the_records(deployment):
@@ -100,18 +106,25 @@ def test_senml_counts_a_relative_time_from_the_records(deployment):
 
 def test_a_bad_reading_does_not_lose_the_others_of_its_message(sleet):
     use_mapping(sleet, {"each": "/data/probes", "fields": {"deviceId": "id", "location": "/site/name"}})
-    probes = [{"id": "a", "temperature": 40}, {"id": "b"}, 7, {"id": "c", "temperature": 4, "timestamp": PAST + 1}]
+    probes = [
+        {"id": "a", "temperature": 40},
+        {"id": "b"},
+        7,
+        {"id": "c", "temperature": 4, "timestamp": PAST + 1},
+    ]
     message = {"site": {"name": "Dock"}, "timestamp": PAST, "temperature": 55, "data": {"probes": probes}}
-    process = sleet.run("replay", sleet.topology, "-", stdin=json.dumps(message).encode() + b"\n{}\n")
+    process = sleet.run("replay", sleet.topology, "-", stdin=json.dumps(message).encode() + b'\n{"id": "d"}\n')
     outputs = Outputs.of_replay(process.stdout)
-    prediction = predict([Reading("a", PAST, 40, location="Dock"), Reading("c", PAST + 1, 4, location="Dock")])
+    prediction = predict(
+        [Reading("a", PAST, 40, location="Dock"), Reading("c", PAST + 1, 4, location="Dock")]
+    )
     prediction.rejects["missing_field"] = 2
     assert_agrees(outputs, prediction)
     assert [r.headers["sleet-detail"] for r in outputs.rejects] == [
         "2 bad readings, the first: element 2 of 4: temperature is absent",
         "/data/probes is absent",
     ]
-    assert faults(outputs) == ["b"]
+    assert faults(outputs) == ["b", "d"]
     assert "2 readings accepted, 3 rejected, 1 alerting" in process.log
 
 
@@ -127,13 +140,18 @@ def test_a_bad_reading_does_not_lose_the_others_of_its_message(sleet):
 def test_a_mistake_in_a_mapping_names_its_line(sleet, text, message):
     path = sleet.directory / "mapping.yaml"
     path.write_text(text)
-    assert f"{path}{message}" in sleet.run("check", sleet.topology, env={"SLEET_MAPPING": str(path)}, status=2).log
+    assert (
+        f"{path}{message}"
+        in sleet.run("check", sleet.topology, env={"SLEET_MAPPING": str(path)}, status=2).log
+    )
 
 
 def test_import_keys_by_device_and_lists_rejects(deployment):
     deployment.init()
     content = CSV.replace("deviceId", "Probe") + f"d0,{PAST},NA\nd0,{PAST},900\n"
-    log = deployment.run("import", deployment.topology, "-", "--field=deviceId=probe", stdin=content.encode()).log
+    log = deployment.run(
+        "import", deployment.topology, "-", "--field=deviceId=probe", stdin=content.encode()
+    ).log
     assert "stdin:14: malformed" in log
     assert "stdin:15: out_of_range" in log
     assert f"12 readings accepted, 2 rejected, 8 alerting; 12 sent to {deployment.input}" in log
@@ -146,7 +164,12 @@ def test_import_keys_by_device_and_lists_rejects(deployment):
 
 IN_THE_RECORD = {
     "each": "/a~1b/list",
-    "fields": {"deviceId": "kafka:header:id", "timestamp": "kafka:timestamp", "temperature": "/t/0", "unit": "/t/1"},
+    "fields": {
+        "deviceId": "kafka:header:id",
+        "timestamp": "kafka:timestamp",
+        "temperature": "/t/0",
+        "unit": "/t/1",
+    },
     "defaults": {"unit": "F"},
 }
 

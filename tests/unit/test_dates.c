@@ -15,12 +15,23 @@ static void spellings_that_leave_no_doubt_ignore_the_order(void **unused)
 {
     (void)unused;
     static const char *const texts[] = {
-        "2024-04-03T21:05:00Z",      "2024/04/03 21:05",           "2024.4.3 21:05:00",
-        "2024-4-3 9:05 PM",          "3 Apr 2024 21:05",           "03-Apr-24 21:05:00.000",
-        "April 3rd, 2024 9:05 p.m.", "Wed Apr  3 21:05:00 2024",   "Wed, 03 Apr 2024 21:05:00 GMT",
-        "21:05 2024-04-03",          "Apr 3 2024 23:05 GMT+2",     "2024/04/03 16:05 -0500",
-        "202404032105",              "2024/04/03 9:05:00\u202FPM", "20240403210500",
-        "1712178300",                "1712178300,0",
+        "2024-04-03T21:05:00Z",
+        "2024/04/03 21:05",
+        "2024.4.3 21:05:00",
+        "2024-4-3 9:05 PM",
+        "3 Apr 2024 21:05",
+        "03-Apr-24 21:05:00.000",
+        "April 3rd, 2024 9:05 p.m.",
+        "Wed Apr  3 21:05:00 2024",
+        "Wed, 03 Apr 2024 21:05:00 GMT",
+        "21:05 2024-04-03",
+        "Apr 3 2024 23:05 GMT+2",
+        "2024/04/03 16:05 -0500",
+        "202404032105",
+        "2024/04/03 9:05:00\u202FPM",
+        "20240403210500",
+        "1712178300",
+        "1712178300,0",
     };
     for (size_t i = 0; i < SLEET_COUNT(texts); i++) {
         assert_int_equal(parse(texts[i], DATES_DMY), EVENING_MS);
@@ -54,11 +65,16 @@ static void a_date_tells_which_orders_fit_it(void **unused)
         const char *text;
         unsigned orders;
     } cases[] = {
-        {"03/04/2026", DMY | MDY},     {"13/04/2026", DMY},
-        {"04/13/2026", MDY},           {"04/04/2026", 0},
-        {"03.04.2026", DMY},           {"04.13.2026", MDY},
-        {"03-04-05", DMY | MDY | YMD}, {"26-04-13", DMY | YMD},
-        {"13/13/2026", 0},             {"45385.5", 1 << DATES_EXCEL | 1 << DATES_EPOCH},
+        {"03/04/2026", DMY | MDY},
+        {"13/04/2026", DMY},
+        {"04/13/2026", MDY},
+        {"04/04/2026", 0},
+        {"03.04.2026", DMY},
+        {"04.13.2026", MDY},
+        {"03-04-05", DMY | MDY | YMD},
+        {"26-04-13", DMY | YMD},
+        {"13/13/2026", 0},
+        {"45385.5", 1 << DATES_EXCEL | 1 << DATES_EPOCH},
     };
     for (size_t i = 0; i < SLEET_COUNT(cases); i++)
         assert_int_equal(sleet_date_orders(sleet_str_of(cases[i].text)), cases[i].orders);
@@ -68,8 +84,18 @@ static void what_is_not_wholly_understood_is_refused(void **unused)
 {
     (void)unused;
     static const char *const texts[] = {
-        "", "NA", "21:05", "03/04 21:05", "30/02/2024", "03/04/2024 25:00", "03/04/2024 13:00 PM",
-        "03/04/2024 21:05 CET", "03/04/2024 21", "03/04/2024 21:05 21:06", "03/04/202", "Apr May 2024",
+        "",
+        "NA",
+        "21:05",
+        "03/04 21:05",
+        "30/02/2024",
+        "03/04/2024 25:00",
+        "03/04/2024 13:00 PM",
+        "03/04/2024 21:05 CET",
+        "03/04/2024 21",
+        "03/04/2024 21:05 21:06",
+        "03/04/202",
+        "Apr May 2024",
     };
     for (size_t i = 0; i < SLEET_COUNT(texts); i++)
         assert_int_equal(parse(texts[i], DATES_DMY), REFUSED);
