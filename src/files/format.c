@@ -73,6 +73,13 @@ static bool find_json(struct text *text, const struct shape *shape, struct file_
     return true;
 }
 
+static bool looks_like_message(sleet_str line, const struct shape *shape)
+{
+    if (!take_prefix(&line, "["))
+        return take_prefix(&line, "{");
+    return take_prefix(&line, "{") || (sleet_shape_takes_arrays(shape) && memchr(line.data, ',', line.len));
+}
+
 /* Stops at a header or, unless a table was asked for, at a line of JSON. */
 static bool search_lines(struct text *text, struct header_search *search, struct cells *cells,
                          struct file_layout *layout, sleet_error *err)
@@ -88,9 +95,7 @@ static bool search_lines(struct text *text, struct header_search *search, struct
             continue;
         }
         line = (sleet_str){line.data, line.len < text->line_bytes_max ? line.len : text->line_bytes_max};
-        sleet_str content = trim(line);
-        if (layout->format == SLEET_FILE_AUTO &&
-            (take_prefix(&content, "{") || take_prefix(&content, "[{"))) {
+        if (layout->format == SLEET_FILE_AUTO && looks_like_message(trim(line), search->shape)) {
             layout->format = SLEET_FILE_LINES;
             break;
         }

@@ -1,6 +1,6 @@
 #include "temperature/pack.h"
 
-#include "temperature/trim.h"
+#include "temperature/senml.h"
 #include "temperature/unit.h"
 
 /* A value, and the steps that still lead to it. */
@@ -125,7 +125,7 @@ bool sleet_pack_reading(struct packed *packed, const struct shape *shape, const 
 {
     /* Kafka takes a timestamp of 0, and SenML any before July 1978, to mean about now. */
     bool time_is_implied = shape->kinds[READING_TIMESTAMP] == SOURCE_TIME || shape->layout == LAYOUT_SENML;
-    if (time_is_implied && reading->at_ms < INT64_C(1000) << 28)
+    if (time_is_implied && reading->at_ms < INT64_C(1000) * SENML_RELATIVE_BELOW_S)
         return sleet_reject(err, "out_of_range", "timestamp is too early for this topic's mapping");
 
     sleet_json_value *values = packed->values;

@@ -2,7 +2,7 @@
 
 #include "temperature/unit.h"
 
-#define RELATIVE_BELOW_S (1 << 28)
+#define QUOTED_BYTES_MAX 64 /* Of a base number, which every record reads again. */
 
 enum label {
     BASE_NAME,
@@ -62,6 +62,8 @@ static bool add(const sleet_json_value *base, const sleet_json_value *value, dou
 {
     double own = 0;
     *sum = 0;
+    if (base->kind == SLEET_JSON_STRING && base->text.len > QUOTED_BYTES_MAX)
+        return false;
     bool ok = (is_absent(base) || value_number(base, sum)) && (is_absent(value) || value_number(value, &own));
     *sum += own;
     return ok && isfinite(*sum);
@@ -74,9 +76,9 @@ static bool resolve_time(const struct senml_pack *pack, sleet_json_value *time, 
     time->kind = SLEET_JSON_ABSENT;
     if (!ok)
         return sleet_reject(err, "malformed", "bt and t must be numbers");
-    if (seconds < RELATIVE_BELOW_S && pack->sent_ms < 0)
+    if (seconds < SENML_RELATIVE_BELOW_S && pack->sent_ms < 0)
         return sleet_reject(err, "missing_field", "the time is relative, and the message has no timestamp");
-    if (seconds < RELATIVE_BELOW_S)
+    if (seconds < SENML_RELATIVE_BELOW_S)
         seconds += (double)pack->sent_ms / 1000;
     *time = (sleet_json_value){.kind = SLEET_JSON_F64, .f64 = seconds};
     return true;

@@ -4,6 +4,8 @@
 
 #include "temperature/fields.h"
 
+#define SENML_RELATIVE_BELOW_S (1 << 28)
+
 /* The labels that are read after the fields. The bases come first. */
 #define SENML_BASE_COUNT 4
 #define SENML_LABEL_COUNT 8

@@ -4,6 +4,9 @@
 
 #include "temperature/senml.h"
 
+/* For a text that all of a message's readings may share, so that each is cheap to read. */
+#define SHARED_BYTES_MAX READING_LOCATION_BYTES_MAX
+
 struct unpacker {
     struct fields fields;
     sleet_decoder *decoder;  /* NULL without a codec. */
@@ -50,6 +53,11 @@ void sleet_unpacker_free(struct unpacker *unpacker)
     free(unpacker);
 }
 
+static bool reject_long(size_t field, size_t len, sleet_error *err)
+{
+    return sleet_reject(err, "too_large", "%s has %zu bytes", record_field_name(field), len);
+}
+
 /* Sets the fields that come from the Kafka record. */
 static bool read_record(struct unpacker *unpacker, sleet_error *err)
 {
@@ -73,8 +81,10 @@ static bool read_record(struct unpacker *unpacker, sleet_error *err)
             sleet_record_header(record, after(source, strlen(HEADER_SOURCE)), &text);
         else if (sleet_record_time(record, &at_ms))
             *value = sleet_timestamp_value(at_ms);
+        if (text.len > SHARED_BYTES_MAX)
+            ok = reject_long(field, text.len, err);
         /* A zero byte means a binary number or Avro, which would make a garbled name. */
-        if (text.len && (!sleet_is_utf8(text) || memchr(text.data, '\0', text.len)))
+        else if (text.len && (!sleet_is_utf8(text) || memchr(text.data, '\0', text.len)))
             ok = sleet_reject(err, "malformed", "%s is not UTF-8 text", source.data);
         else if (text.data)
             *value = text_value(text);
@@ -93,6 +103,11 @@ static bool start_list(struct unpacker *unpacker, sleet_str message, sleet_error
     memcpy(unpacker->around, values, sizeof unpacker->around);
     /* A gateway's own temperature must not stand in for a sensor's. */
     unpacker->around[READING_TEMPERATURE].kind = SLEET_JSON_ABSENT;
+    for (size_t field = 0; field < RECORD_FIELD_COUNT; field++) {
+        const sleet_json_value *value = &unpacker->around[field];
+        if (value->kind == SLEET_JSON_STRING && value->text.len > SHARED_BYTES_MAX)
+            return reject_long(field, value->text.len, err);
+    }
     sleet_senml_start(&unpacker->senml, unpacker->record);
     return true;
 }

@@ -119,6 +119,10 @@ SAME_RESULT = {
         json_lines(r.json() | {"timestamp": when(r, "%d/%m/%Y %R")} for r in LOG),
         "--dates=dmy",
     ],
+    "lines-of-arrays": [
+        json_lines(f'["a", {r.temperature}, {r.timestamp}]' for r in LOG),
+        *("--field=deviceId=/0", "--field=temperature=/1", "--field=timestamp=/2"),
+    ],
     "avro": [container(LOG)],
 }
 

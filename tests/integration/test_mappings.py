@@ -128,6 +128,12 @@ def test_a_bad_reading_does_not_lose_the_others_of_its_message(sleet):
     assert "2 readings accepted, 3 rejected, 1 alerting" in process.log
 
 
+def test_a_huge_text_is_not_read_again_for_each_reading(sleet):
+    good = {"deviceId": "a", "temperature": 4, "timestamp": PAST}
+    messages = [{"location": " " * 500_000, "all": [{}] * 100_000}, {"all": [good]}]
+    assert sleet.replay(messages, "--each", "all").reject_reasons == ["too_large"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
