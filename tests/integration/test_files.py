@@ -268,7 +268,9 @@ def test_memory_does_not_grow_with_a_table(sleet):
         path = sleet.directory / "long.csv"
         path.write_text(HEADER + "".join(f"\na,{PAST + n * 5000},4.{n % 10}" for n in range(rows)))
         command = [sleet.binary, "replay", sleet.topology, path]
-        with subprocess.Popen(command, env=sleet.env | {"SLEET_WORKERS": "1"}, stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            command, env=sleet.env | {"SLEET_WORKERS": "1"}, stdout=subprocess.PIPE
+        ) as process:
             peaks = []
             while process.stdout.read(1 << 16):
                 peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())

@@ -113,7 +113,9 @@ def test_a_bad_reading_does_not_lose_the_others_of_its_message(sleet):
         {"id": "c", "temperature": 4, "timestamp": PAST + 1},
     ]
     message = {"site": {"name": "Dock"}, "timestamp": PAST, "temperature": 55, "data": {"probes": probes}}
-    process = sleet.run("replay", sleet.topology, "-", stdin=json.dumps(message).encode() + b'\n{"id": "d"}\n')
+    process = sleet.run(
+        "replay", sleet.topology, "-", stdin=json.dumps(message).encode() + b'\n{"id": "d"}\n'
+    )
     outputs = Outputs.of_replay(process.stdout)
     prediction = predict(
         [Reading("a", PAST, 40, location="Dock"), Reading("c", PAST + 1, 4, location="Dock")]
