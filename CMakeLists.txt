@@ -35,6 +35,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET zlib libzstd)
+pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 # Programs link this first. librdkafka allocates per message, and mimalloc nearly halves that cost.
@@ -73,7 +74,8 @@ target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgCo
   Threads::Threads ${CMAKE_DL_LIBS} m)
 
 sleet_library(sleet_io kafka redis http notify delivery postgres report api dashboard service)
-target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 OpenSSL::Crypto ${CIVETWEB_LIBRARY})
+target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 PkgConfig::LIBPQ
+  OpenSSL::Crypto ${CIVETWEB_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sleet ${cli_sources})

@@ -44,6 +44,7 @@ extern const cli_command cli_reset;
 extern const cli_command cli_run;
 extern const cli_command cli_simulate;
 extern const cli_command cli_status;
+extern const cli_command cli_report __attribute__((weak));
 extern const cli_command cli_ack __attribute__((weak));
 extern const cli_command cli_activate;
 extern const cli_command cli_components __attribute__((weak));

@@ -2,7 +2,7 @@
 #ifndef SLEET_KAFKA_ADMIN_H
 #define SLEET_KAFKA_ADMIN_H
 
-#include "kafka/client.h"
+#include "kafka/partitions.h"
 #include "runtime/broker.h"
 #include "topology/topology.h"
 
@@ -10,11 +10,7 @@
  * with sleet_kafka_close. */
 rd_kafka_t *sleet_admin_open(const sleet_topology *topology, sleet_error *err);
 
-/* Sets `count` to 0 if there is no such topic. */
-bool sleet_admin_count_partitions(rd_kafka_t *admin, const char *topic, int timeout_ms, int32_t *count,
-                                  sleet_error *err);
-
-/* The same for the first spout's topic, but a missing one is SLEET_ERR_RETRY. */
+/* Counts the partitions of the first spout's topic. A missing one is SLEET_ERR_RETRY. */
 bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err);
 
 /* As in runtime/broker.h. */
