@@ -12,8 +12,9 @@ from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegis
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
+from harness.mocks import SendGridMock
 from harness.paths import ROOT
-from harness.reading import PAST, SECOND, Reading
+from harness.reading import PAST, SECOND, Reading, now
 from harness.records import ALERTS, AVERAGES, REJECTS, Record
 from harness.registry import Registry
 
@@ -116,7 +117,11 @@ def test_confluents_serializers_and_sleet_understand_each_other(deployment, regi
 
 def test_a_readers_schema_renames_and_fills_in(deployment, registry):
     old = shipped("reading")
-    old["fields"] = [{"name": "id", "type": "string"}, {"name": "temperature", "type": "int"}, old["fields"][2]]
+    old["fields"] = [
+        {"name": "id", "type": "string"},
+        {"name": "temperature", "type": "int"},
+        old["fields"][2],
+    ]
     reader = shipped("reading")
     reader["fields"][0]["aliases"] = ["id"]
     reader["fields"][5]["default"] = "Kelvin"
@@ -152,6 +157,32 @@ def test_plain_avro_with_a_schema_file(deployment):
     assert tail(deployment.topic(AVERAGES))["count"] == len(READINGS)
     assert tail(deployment.input, "--topology", deployment.topology)["location"] == "Køl"
     assert tail(deployment.input, "--schema", path)["location"] == "Køl"
+
+
+@pytest.mark.parametrize("framing", [True, False])
+def test_people_are_told_of_avro_alerts(deployment, registry, framing):
+    record = framed(registry.add("s", shipped("reading")), Reading("fridge", now(), 47.3))
+    deployment.produce([record if framing else Record(record.key, record.value[5:])])
+    with SendGridMock() as email:
+        env = {"SLEET_FORMAT": "avro", "SLEET_REGISTRY_URL": registry.url if framing else ""}
+        replica = deployment.start(env=env | email.env())
+        replica.wait_until(lambda: email.accepted, "an email")
+        assert "47.3°C" in email.accepted[0].text
+        replica.terminate()
+
+
+def test_a_record_of_white_space_is_not_a_blank_line(deployment):
+    schema = {"type": "record", "name": "Count", "fields": [{"name": "n", "type": "int"}]}
+    path = deployment.directory / "count.avsc"
+    path.write_text(json.dumps(schema))
+    parse = {"id": "parse", "type": "parse", "inputs": [{"from": "readings"}], "fields": {"n": "int"}}
+    sink = {"id": "out", "type": "kafka_sink", "inputs": [{"from": "parse"}], "topic": deployment.topic("n")}
+    format_ = {"type": "avro", "schema": str(path)}
+    deployment.override_topology({"bolts": [parse | {"format": format_}, sink], "notify": None})
+    deployment.init(partitions=1)
+    deployment.produce([Record(None, b"\n")])
+    deployment.run_until_end()
+    assert [record.json() for record in read(deployment, "n")] == [{"n": 5}]
 
 
 def test_simulate_registers_and_produces_avro(deployment, registry):
