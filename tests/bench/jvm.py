@@ -124,13 +124,9 @@ class PeerSystem(System):
         return super().cpu_seconds() - usage.thread_cpu_seconds(self.process.pid, self.peer.uncharged_threads)
 
     def _has_committed_sums(self) -> bool:
-        """Each thread's last transaction marker may lie beyond the committed offset."""
         topic = f"{self.group}-sums-repartition"
-        committed = self.testbed.committed_offsets(self.group)
-        return not self.testbed.has_open_transaction(self.prefix) and all(
-            committed.get((topic, partition), 0) >= end - _CORES
-            for partition, end in self.testbed.kafka.end_offsets(topic).items()
-        )
+        settled = not self.testbed.has_open_transaction(self.prefix)
+        return settled and self.testbed.has_caught_up(self.group, topic, writers=_CORES)
 
     def _await_progress(self, word: str) -> int:
         return int(self.watch(lambda: re.search(rf"bench: {word} (\d+)\n", self.process.stdout), word)[1])

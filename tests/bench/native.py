@@ -98,12 +98,16 @@ class SleetSystem(System):
             end = self.await_exit()
         else:
             self.await_committed(backlog)
-            end = self.mark()
+            committed = self.mark()
+            # Recording the last incidents delays no output, but its CPU counts.
+            self.watch(self._has_recorded_incidents, "its incidents", step=0.05)
+            end = replace(self.mark(), seconds=committed.seconds)
         return Drained(backlog - first, end - replace(begin, seconds=began))
 
     def progress(self) -> object:
         """A replay commits nothing, but prints."""
-        return super().progress(), (self.process.directory / "stdout").stat().st_size
+        printed = (self.process.directory / "stdout").stat().st_size
+        return super().progress(), self.testbed.committed_offsets(f"{self.group}-incidents"), printed
 
     def redis_cpu_seconds(self) -> float:
         return usage.cpu_seconds(self.testbed.stack.pid("redis"))
@@ -111,6 +115,9 @@ class SleetSystem(System):
     def memory(self) -> Figures:
         redis = usage.peak_rss_mb(self.testbed.stack.pid("redis"))
         return {"peak_mb": super().memory()["peak_mb"] + redis, "redis_peak_mb": redis}
+
+    def _has_recorded_incidents(self) -> bool:
+        return self.testbed.has_caught_up(f"{self.group}-incidents", f"{self.group}-alerts", writers=1)
 
     def _has_read(self) -> bool:
         return "http: listening" in self.process.log and self.process.metrics().total(_READ_TOTAL) > 0

@@ -7,8 +7,9 @@ from bench.results import Results
 from bench.scenario import Scenario
 from bench.targets import TARGETS, Target
 
-# A peer this many times worse than the best is not the one to beat.
-_FAR_BEHIND = 2
+# A peer this many times worse than the best is not the one to beat. One run is noisier than several.
+_FAR_BEHIND_ONCE = 2
+_FAR_BEHIND = 1.5
 
 
 def _decides(target: Target, scenario: str, system: str, results: Results) -> bool:
@@ -19,7 +20,8 @@ def _decides(target: Target, scenario: str, system: str, results: Results) -> bo
     if len(target.rivals) > 1 and not PEERS[system].exactly_once:
         return False
     own, best = results.median(scenario, system, target.figure), target.best_rival(results)
-    return not own or not best or max(own / best[0], best[0] / own) < _FAR_BEHIND
+    limit = _FAR_BEHIND if len(results.counted(scenario, system)) > 1 else _FAR_BEHIND_ONCE
+    return not own or not best or max(own / best[0], best[0] / own) < limit
 
 
 def turns(scenario: Scenario, repeats: int, other_repeats: int, results: Results) -> Iterator[str]:

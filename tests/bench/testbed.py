@@ -68,6 +68,12 @@ class Testbed:
             raise RunFailed(f"the driver's request for offsets had no answer in {STALL_S} s") from None
         return {(place.topic, place.partition): max(place.offset, 0) for place in places}
 
+    def has_caught_up(self, group: str, topic: str, writers: int) -> bool:
+        """The marker of each writer's last transaction may lie beyond the committed offset."""
+        committed = self.committed_offsets(group)
+        ends = self.kafka.end_offsets(topic)
+        return all(committed.get((topic, partition), 0) >= end - writers for partition, end in ends.items())
+
     def has_open_transaction(self, prefix: str) -> bool:
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
         counts = self.kafka.partition_counts(prefix)
