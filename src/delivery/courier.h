@@ -27,7 +27,8 @@ typedef struct sleet_errand {
     sleet_pace pace;
     int64_t remember_ms; /* How long the ledger keeps a sent message. 0 for no ledger. */
 
-    /* A message counts as refused once this many of its retries have failed while others got through. 0 for never. */
+    /* A message counts as refused once this many of its retries have failed while others got through. 0 for
+     * never. */
     unsigned strikes;
 
     /* The callbacks run on the courier's thread. */

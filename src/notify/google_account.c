@@ -1,13 +1,12 @@
 #include "notify/google_account.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include <openssl/pem.h>
 
 #include "base/clock.h"
+#include "base/small_file.h"
 #include "base/url.h"
 #include "notify/payload.h"
 
@@ -35,21 +34,10 @@ struct sleet_google_account {
     int64_t renew_at_ms;
 };
 
-static bool read_file(const char *path, sleet_buf *text, sleet_error *err)
-{
-    FILE *file = fopen(path, "rbe");
-    if (file)
-        text->len = fread(sleet_buf_reserve(text, FILE_BYTES_MAX + 1), 1, FILE_BYTES_MAX + 1, file);
-    bool ok = (file && !ferror(file)) ||
-              sleet_fail(err, SLEET_ERR_CONFIG, "cannot read the file: %s", strerror(errno));
-    if (file)
-        fclose(file);
-    return ok && (text->len <= FILE_BYTES_MAX ||
-                  sleet_fail(err, SLEET_ERR_CONFIG, "the file is over %d bytes", FILE_BYTES_MAX));
-}
-
 static bool read_fields(sleet_google_account *account, sleet_str text, sleet_error *err)
 {
+    if (text.len > FILE_BYTES_MAX)
+        return sleet_fail(err, SLEET_ERR_CONFIG, "the file is over %d bytes", FILE_BYTES_MAX);
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         sleet_buf value = {0};
         sleet_string_at(text, field_names[i], &value);
@@ -122,8 +110,8 @@ sleet_google_account *sleet_google_account_load(const char *path, sleet_error *e
 {
     sleet_google_account *account = sleet_alloc(1, sizeof *account);
     sleet_buf text = {0};
-    bool ok = read_file(path, &text, err) && read_fields(account, sleet_buf_str(&text), err) &&
-              read_key(account, err);
+    bool ok = sleet_read_small_file(path, FILE_BYTES_MAX + 1, &text, err) &&
+              read_fields(account, sleet_buf_str(&text), err) && read_key(account, err);
     sleet_buf_free(&text);
     if (ok)
         return account;
