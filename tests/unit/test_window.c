@@ -117,6 +117,17 @@ static void idle_keys_leave_but_their_windows_stay_closed(void **unused)
     }
 }
 
+static void a_window_rebuilt_in_part_is_not_final(void **unused)
+{
+    (void)unused;
+    window_rig_start((struct window_setup){.options = MINUTES ", max_age: 1h"});
+    const int64_t times_ms[] = {MINUTE + 1, 30000, 2 * MINUTE};
+    window_rebuild_in_part(times_ms, SLEET_COUNT(times_ms));
+    assert_int_equal(window_rig.window_count, 3);
+    for (size_t i = 0; i < 3; i++)
+        assert_int_equal(window_rig.windows[i].final, i > 0);
+}
+
 static void full_count_windows_and_bad_tuples_hold_no_key(void **unused)
 {
     (void)unused;
@@ -262,6 +273,7 @@ int main(void)
         cmocka_unit_test(a_timer_vouches_only_for_input_from_before_it),
         cmocka_unit_test(the_end_of_a_topic_shows_open_windows_once_and_keeps_them),
         cmocka_unit_test(idle_keys_leave_but_their_windows_stay_closed),
+        cmocka_unit_test(a_window_rebuilt_in_part_is_not_final),
         cmocka_unit_test(full_count_windows_and_bad_tuples_hold_no_key),
         cmocka_unit_test(sums_lose_nothing_between_panes),
         cmocka_unit_test(overlap_costs_no_more_merges),

@@ -6,6 +6,9 @@
 #include <sleet/json.h>
 
 #include "components/registry.h"
+#include "engine/engine.h"
+#include "engine/outbox.h"
+#include "topology/topology.h"
 
 struct window_rig window_rig;
 
@@ -139,4 +142,33 @@ void window_finish(void)
     sleet_error err;
     if (!sleet_local_finish(window_rig.local, window_rig.now_ms, &err))
         fail_msg("%s", err.message);
+}
+
+void window_rebuild_in_part(const int64_t *times_ms, size_t count)
+{
+    sleet_error err;
+    sleet_engine_options options = {.home_count = 1, .max_output_bytes = 4096};
+    sleet_engine *engine = sleet_engine_new(&window_rig.topology->graph, &options, &err);
+    sleet_shard *shard = sleet_shard_new(engine, 0);
+    sleet_shard_lacks_start(shard);
+    for (size_t i = 0; i < count; i++) {
+        struct event event = {.group = 1, .at_ms = times_ms[i]};
+        sleet_input input = {.record = {.value = {(const char *)&event, sizeof event}, .offset = (int64_t)i},
+                             .shard = shard,
+                             .rebuilt = true};
+        assert_true(sleet_engine_process(engine, &input, 1, WINDOW_NOW_MS, &err));
+    }
+    bool done = false;
+    sleet_sweep sweep = {.clock_ms = 2 * WINDOW_NOW_MS};
+    assert_true(sleet_shard_sweep(shard, &sweep, sweep.clock_ms, SIZE_MAX, &done, &err));
+
+    sleet_buf outbox = {0};
+    sleet_outbox_reader outputs;
+    sleet_shard_take_outbox(shard, &outbox);
+    sleet_outbox_open(&outputs, sleet_buf_str(&outbox));
+    for (sleet_output output; sleet_outbox_next(&outputs, &output);)
+        note_output(NULL, &output);
+    sleet_buf_free(&outbox);
+    sleet_shard_free(shard);
+    sleet_engine_free(engine);
 }

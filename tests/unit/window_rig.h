@@ -45,4 +45,7 @@ void window_send(int64_t group, int64_t at_ms, double value);
 void window_advance(int64_t now_ms);
 void window_finish(void);
 
+/* Repeats tuples of these times as a rebuild that lacks the input's start, and lets every window close. */
+void window_rebuild_in_part(const int64_t *times_ms, size_t count);
+
 #endif
