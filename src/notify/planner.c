@@ -418,8 +418,10 @@ size_t sleet_planner_changes(const sleet_planner *planner, size_t most, sleet_bu
 
 void sleet_planner_saved(sleet_planner *planner, size_t count)
 {
-    while (count-- > 0)
-        untouch(planner, TAILQ_FIRST(&planner->changes));
+    for (sleet_subject *at = TAILQ_FIRST(&planner->changes), *next; count-- > 0; at = next) {
+        next = TAILQ_NEXT(at, in_changes);
+        untouch(planner, at);
+    }
     for (size_t i = 0; planner->change_count == 0 && i < planner->partition_count; i++)
         planner->partitions[i]->unsaved = INT64_MAX;
 }

@@ -240,7 +240,7 @@ static bool is_acked(const sleet_subject *subject)
     return subject->acked >= sleet_alert_severity(subject->latest);
 }
 
-/* These two leave quiet hours to the caller. */
+/* These three leave quiet hours to the caller. */
 static sleet_due news_due(const sleet_subject *subject, const sleet_situation *situation, size_t recipient,
                           int64_t muted_until_ms)
 {
@@ -262,6 +262,14 @@ static sleet_due news_due(const sleet_subject *subject, const sleet_situation *s
     return (sleet_due){0, true};
 }
 
+/* No silence holds it back. But it must last a moment, or flapping would leave "resolved" as the last word. */
+static sleet_due resolution_due(const sleet_subject *subject, const sleet_situation *situation,
+                                const sleet_view *view)
+{
+    bool goes_now = situation->hurry || situation->per_incident || subject->heard_ms <= view->told_ms;
+    return (sleet_due){goes_now ? 0 : subject->heard_ms + situation->policy->group_window_ms / 2, true};
+}
+
 static sleet_due reminder_due(const sleet_subject *subject, const sleet_situation *situation,
                               const sleet_view *view, int64_t muted_until_ms)
 {
@@ -279,8 +287,7 @@ sleet_due sleet_subject_due(const sleet_subject *subject, const sleet_situation 
     sleet_severity urgency = highest(view->unheard);
     sleet_due due = {SLEET_NEVER, false};
     if (!is_open && is_in_the_know(view)) {
-        /* No silence leaves somebody believing in an incident that is over. */
-        due = (sleet_due){0, true};
+        due = resolution_due(subject, situation, view);
         urgency = higher(view->peak, urgency);
     } else if (view->unheard) {
         due = news_due(subject, situation, recipient, muted_until_ms);

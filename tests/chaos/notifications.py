@@ -2,18 +2,22 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from chaos.checks import alert_identity
-from chaos.evidence import Evidence
+from chaos.evidence import Evidence, is_rebuilt
 from harness.mocks import Message
 
-# What one fault may repeat on one channel: the 8 requests in flight of each of 4 replicas, twice over.
-REPEATS_PER_FAULT = 64
+# What one fault may repeat on one channel: the one request in flight of each of 4 replicas, twice over.
+REPEATS_PER_FAULT = 8
 
-_HEADLINE = re.compile(r"\[(RESOLVED, was )?(\w+)\]")
+_CLAIM = re.compile(r"(?<!Earlier: )\[(\w+)[^]]*\] ([\w ]+): ([^[]*)")
+_CUT_SHORT = re.compile(r" and \d+ more$")
+
+Subject = tuple[str, str]
+"""A device, and a type of alert."""
 
 
 @dataclass(frozen=True)
@@ -24,29 +28,27 @@ class Tally:
 
 
 def tally(evidence: Evidence) -> Tally:
-    """An SMS has no alert id, so it is matched by the text that it shares with the email."""
-    alerts = {alert_identity(record.json()) for record in evidence.news(evidence.alerts)}
-    emails = {_identity(attempt.message): attempt.message for attempt in evidence.accepted["email"]}
-    wanted: dict[str, Counter[object]] = {
-        "email": Counter(alerts),
-        "sms": Counter(_as_sms(emails[identity]) for identity in alerts & emails.keys()),
-    }
+    """Messages summarise, so what must hold is that the last word on each subject is true."""
+    truth = _truth(evidence)
+    devices = {device for device, _ in truth}
     starts = [episode.began for episode in evidence.episodes]
     result = Tally([], Counter())
     for channel, attempts in evidence.accepted.items():
-        times = defaultdict[object, list[float]](list)
+        believed: dict[Subject, bool | None] = {}
+        seen: set[Message] = set()
         for attempt in attempts:
-            times[_identity(attempt.message) if channel == "email" else attempt.message.text].append(
-                attempt.at
-            )
-        for message in wanted[channel].keys() | times.keys():
-            due, sent = wanted[channel][message], times[message]
-            if len(sent) < due:
-                result.breaches.append(f"{channel}: never sent {message}")
-            elif not due:
-                result.breaches.append(f"{channel}: sent {message}, which is no new alert")
-            else:
-                result.repeats.update((channel, max(bisect_right(starts, at) - 1, 0)) for at in sent[due:])
+            if _CUT_SHORT.search(attempt.message.text):
+                believed = dict.fromkeys(truth)
+            believed.update(_claims(attempt.message, devices))
+            # Two grouped SMS can differ only in alerts whose times they leave out.
+            if attempt.message in seen and "UTC" in attempt.message.text:
+                result.repeats[channel, max(bisect_right(starts, attempt.at) - 1, 0)] += 1
+            seen.add(attempt.message)
+        for subject, is_open in truth.items():
+            if subject not in believed:
+                result.breaches.append(f"{channel}: never told of {subject}")
+            elif believed[subject] not in (is_open, None):
+                result.breaches.append(f"{channel}: the last message about {subject} is untrue")
     return result
 
 
@@ -60,14 +62,20 @@ def check_notifications(evidence: Evidence) -> Iterator[str]:
             yield f"{channel}: {repeats} repeats in episode {index + 1} ({episode.name}), over {allowed}"
 
 
-def _field(email: Message, name: str) -> str:
-    return email.text.partition(f"\n{name}: ")[2].partition("\n")[0]
+def _truth(evidence: Evidence) -> dict[Subject, bool]:
+    """Whether each subject is open. One of which a rebuild told a story of its own is left out."""
+    news = [record.json() for record in evidence.news(evidence.alerts)]
+    truth = {(a["deviceId"], a["type"]): a["status"] == "FIRING" for a in news if not a["late"]}
+    published = set(map(alert_identity, news))
+    for alert in (record.json() for record in evidence.alerts if is_rebuilt(record)):
+        if not alert["late"] and alert_identity(alert) not in published:
+            truth.pop((alert["deviceId"], alert["type"]), None)
+    return truth
 
 
-def _identity(email: Message) -> tuple[str, str, str]:
-    [(resolved, severity)] = _HEADLINE.findall(email.subject)
-    return _field(email, "Alert"), "RESOLVED" if resolved else "FIRING", severity
-
-
-def _as_sms(email: Message) -> str:
-    return ", ".join([email.subject.replace("°C", " C"), _field(email, "Time")])
+def _claims(message: Message, devices: set[str]) -> Iterator[tuple[Subject, bool]]:
+    """Claims about late readings do not match, as a parenthesis follows their type."""
+    for tag, kind, rest in _CLAIM.findall(f"{message.subject}\n{message.text}"):
+        if not kind[0].isdigit():
+            for device in devices.intersection(re.findall(r"[\w-]+", rest)):
+                yield (device, kind.upper().replace(" ", "_")), tag != "RESOLVED"

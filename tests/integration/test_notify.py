@@ -323,6 +323,15 @@ def test_a_first_run_over_old_readings_tells_only_what_is_still_open(site, email
     assert [i["deviceId"] for i in listed(site, "incidents", "--past")] == ["over"]
 
 
+def test_the_rules_cooldown_bounds_how_long_a_reopening_waits(site, email):
+    site.use_rules("defaults: {cooldown: 2s}")
+    replica = site.start()
+    for count, temperature in enumerate([40.0, 20.0, 40.0]):
+        site.produce([Reading("a", EPOCH + count, temperature, location="step 0")])
+        replica.wait_until(lambda count=count: len(email.accepted) > count, "the next message")
+    assert [message.subject[:5] for message in email.accepted] == ["[MEDI", "[RESO", "[MEDI"]
+
+
 def test_a_ledger_with_no_planner_behind_it_still_prevents_repeats(site, email, sms):
     site.env |= email.env("duty@example.com")
     with site.stack.redis() as redis:

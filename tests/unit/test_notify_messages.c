@@ -27,6 +27,14 @@ static void a_preview_names_device_location_value_limit_severity_and_time(void *
                    "2024-03-01 00:00:00 UTC\n");
 }
 
+static void other_types_show_their_message_in_place_of_numbers(void **state)
+{
+    assert_preview("{" IDENTITY ",\"type\":\"RAPID_CHANGE\",\"deviceId\":\"d\",\"location\":\"Lab\","
+                   "\"temperature\":9,\"threshold\":5,\"message\":\"Temperature rose 6.0°C to 9.0°C at Lab\"}",
+                   "email: [HIGH] Rapid change: d at Lab. Temperature rose 6.0°C to 9.0°C\n"
+                   "SMS: [HIGH] Rapid change: d at Lab. Temperature rose 6.0 C to 9.0 C, time unknown\n");
+}
+
 static void a_thin_record_still_makes_a_message_and_a_nameless_one_does_not(void **state)
 {
     assert_preview("{" IDENTITY ",\"deviceId\":\"d\",\"temperature\":null,\"triggeredAt\":1e300}",
@@ -133,6 +141,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_preview_names_device_location_value_limit_severity_and_time),
+        cmocka_unit_test(other_types_show_their_message_in_place_of_numbers),
         cmocka_unit_test(a_thin_record_still_makes_a_message_and_a_nameless_one_does_not),
         cmocka_unit_test(long_texts_are_cut_between_characters_and_spare_the_numbers),
         cmocka_unit_test(only_a_refusal_of_the_message_itself_drops_it),

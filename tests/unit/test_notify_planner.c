@@ -43,9 +43,9 @@ static void start(const char *policy)
 {
     sleet_error err;
     rig.config = sleet_config_parse("policy.yaml", sleet_str_of(policy), &err);
-    rig.policy = rig.config ? sleet_policy_read(rig.config, NULL, &err) : NULL;
-    if (!rig.policy)
-        fail_msg("%s", err.message);
+    assert_non_null(rig.config);
+    rig.policy = sleet_policy_read(rig.config, NULL, &err);
+    assert_non_null(rig.policy);
     for (size_t i = 0; i < rig.policy->person_count; i++)
         rig.recipients[i] =
             (sleet_recipient){rig.policy->people[i].name, "", &rig.policy->people[i].preferences};
@@ -209,7 +209,7 @@ static void an_opening_a_worsening_and_the_end_are_told_with_reminders_between(v
     assert_told(2 * HOUR, "a@4200 d0:H!;a@7800 d0:H!;");
     assert_memory_equal(rig.last.line.data, "Reminder: [HIGH] High temperature: d0", 37);
     resolve(0);
-    assert_told(8 * DAY, "a@8160 d0:R;");
+    assert_told(8 * DAY, "a@8165 d0:R;");
     assert_true(sleet_planner_due_ms(rig.planner) == SLEET_NEVER);
 }
 
@@ -232,11 +232,17 @@ static void flapping_pages_again_only_if_it_lasts_or_worsens(void **state)
         pass(10 * SECOND);
     }
     fire(0, "MEDIUM");
-    assert_told(5 * MINUTE, "a@0 d0:M;a@10 d0:R;a@310 d0:M;");
+    assert_told(5 * MINUTE, "a@0 d0:M;a@15 d0:R;a@315 d0:M;");
+    fire(0, "MEDIUM");
+    for (int i = 0; i < 20; i++) {
+        resolve(0);
+        pass(2 * SECOND);
+        fire(0, "MEDIUM");
+    }
     resolve(0);
-    pass(0);
+    pass(10 * SECOND);
     fire(0, "HIGH");
-    assert_told(0, "a@400 d0:R;a@400 d0:H;");
+    assert_told(0, "a@445 d0:R;a@450 d0:H;");
 }
 
 static void a_storm_is_one_message_after_the_first(void **state)
@@ -298,7 +304,7 @@ static void a_first_run_tells_only_what_is_open_or_ended_lately(void **state)
     publish(0, NULL, 8 * DAY, LIVE);
     assert_told(MINUTE, "a@5 d1:H;");
     publish(1, NULL, 399 * DAY, LIVE);
-    assert_told(MINUTE, "a@62 d1:R;");
+    assert_told(MINUTE, "a@67 d1:R;");
 
     /* The same age means an outage once the channel has run. */
     pass(3 * DAY);
@@ -312,7 +318,7 @@ static void a_resolution_is_told_when_the_opening_may_have_been(void **state)
 {
     start(ALONE);
     publish(0, NULL, 9 * DAY, LIVE);
-    assert_told(0, "a@0 d0:R;");
+    assert_told(MINUTE, "a@5 d0:R;");
 }
 
 static void preferences_choose_and_only_critical_passes_quiet_hours(void **state)
@@ -330,7 +336,7 @@ static void preferences_choose_and_only_critical_passes_quiet_hours(void **state
     fire(2, "CRITICAL");
     assert_told(MINUTE, "a@60 d2:C;b@60 d2:C;");
     resolve(2);
-    assert_told(MINUTE, "a@120 d2:R;b@120 d2:R;");
+    assert_told(MINUTE, "a@125 d2:R;b@125 d2:R;");
     assert_told(DAY, "b@36000 d0:M d1:R;");
 }
 
@@ -344,9 +350,9 @@ static void escalation_waits_for_an_acknowledgement_which_lasts_until_it_worsens
     resolve(1);
     save();
     restart();
-    assert_told(20 * MINUTE, "a@0 d0:M d1:M d2:M;a@60 d1:R;b@900 d2:M^;");
+    assert_told(20 * MINUTE, "a@0 d0:M d1:M d2:M;a@65 d1:R;b@900 d2:M^;");
     resolve(2);
-    assert_told(3 * HOUR, "a@1260 d2:R;b@1260 d2:R;");
+    assert_told(3 * HOUR, "a@1265 d2:R;b@1265 d2:R;");
     fire(0, "HIGH");
     assert_told(0, "a@12060 d0:H;b@12060 d0:H^;");
 }
@@ -362,7 +368,7 @@ static void a_silence_hides_what_it_contains_but_no_resolution(void **state)
     assert_told(90 * MINUTE, "a@0 d0:M;");
     resolve(0);
     resolve(1);
-    assert_told(HOUR, "a@5460 d0:R;a@7260 d2:C;");
+    assert_told(HOUR, "a@5465 d0:R;a@7260 d2:C;");
 }
 
 static void a_defrost_window_holds_back_warmth_every_day_until_it_ends(void **state)
