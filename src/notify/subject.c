@@ -141,11 +141,16 @@ static bool hear(sleet_view *view, const sleet_preferences *preferences, const s
            hear_firing(view, news);
 }
 
-static bool is_replayed(const sleet_subject *subject, sleet_place place)
+/* Whether the subject has heard something later. */
+static bool is_overtaken(const sleet_subject *subject, const sleet_alert *alert, sleet_place place)
 {
-    /* A recreated topic repeats offsets, but not times. */
-    return place.partition == subject->place.partition && place.offset <= subject->place.offset &&
-           place.published_ms <= subject->place.published_ms;
+    if (sleet_alert_is_resolved(alert) && !same_incident(alert, subject->latest) &&
+        alert->triggered_at_ms < subject->latest->triggered_at_ms)
+        return true;
+    /* Added partitions move a device's records. A recreated topic repeats offsets, but not times. */
+    if (place.partition != subject->place.partition)
+        return place.published_ms < subject->place.published_ms;
+    return place.offset <= subject->place.offset && place.published_ms <= subject->place.published_ms;
 }
 
 static bool is_repeat(const sleet_alert *a, const sleet_alert *b)
@@ -179,7 +184,7 @@ bool sleet_subject_hear(sleet_subject *subject, const sleet_situation *situation
     /* A sensor that fell silent during a rebuild is announced again, since nobody was paged. */
     bool repeats = subject->latest && is_repeat(subject->latest, alert);
     bool confirms = repeats && subject->presumed && !known && sleet_subject_is_open(subject);
-    if (subject->latest && (is_replayed(subject, place) || (repeats && !confirms)))
+    if (subject->latest && (is_overtaken(subject, alert, place) || (repeats && !confirms)))
         return false;
     const struct news news = weigh(subject, situation, alert);
     bool resolves = sleet_alert_is_resolved(alert);
@@ -262,7 +267,8 @@ static sleet_due news_due(const sleet_subject *subject, const sleet_situation *s
     return (sleet_due){0, true};
 }
 
-/* No silence holds it back. But it must last a moment, or flapping would leave "resolved" as the last word. */
+/* No silence holds it back. But it must last a moment, or flapping would leave "resolved" as the last word.
+ */
 static sleet_due resolution_due(const sleet_subject *subject, const sleet_situation *situation,
                                 const sleet_view *view)
 {

@@ -14,6 +14,7 @@ from harness.mocks import Message
 REPEATS_PER_FAULT = 8
 
 _CLAIM = re.compile(r"(?<!Earlier: )\[(\w+)[^]]*\] ([\w ]+): ([^[]*)")
+_AFTER_NAME = re.compile(r", |\. | at | and |\n")
 _CUT_SHORT = re.compile(r" and \d+ more$")
 
 Subject = tuple[str, str]
@@ -77,5 +78,5 @@ def _claims(message: Message, devices: set[str]) -> Iterator[tuple[Subject, bool
     """Claims about late readings do not match, as a parenthesis follows their type."""
     for tag, kind, rest in _CLAIM.findall(f"{message.subject}\n{message.text}"):
         if not kind[0].isdigit():
-            for device in devices.intersection(re.findall(r"[\w-]+", rest)):
+            for device in devices.intersection(_AFTER_NAME.split(rest)):
                 yield (device, kind.upper().replace(" ", "_")), tag != "RESOLVED"

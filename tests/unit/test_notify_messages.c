@@ -29,10 +29,11 @@ static void a_preview_names_device_location_value_limit_severity_and_time(void *
 
 static void other_types_show_their_message_in_place_of_numbers(void **state)
 {
-    assert_preview("{" IDENTITY ",\"type\":\"RAPID_CHANGE\",\"deviceId\":\"d\",\"location\":\"Lab\","
-                   "\"temperature\":9,\"threshold\":5,\"message\":\"Temperature rose 6.0°C to 9.0°C at Lab\"}",
-                   "email: [HIGH] Rapid change: d at Lab. Temperature rose 6.0°C to 9.0°C\n"
-                   "SMS: [HIGH] Rapid change: d at Lab. Temperature rose 6.0 C to 9.0 C, time unknown\n");
+    assert_preview(
+        "{" IDENTITY ",\"type\":\"RAPID_CHANGE\",\"deviceId\":\"d\",\"location\":\"Lab\","
+        "\"temperature\":9,\"threshold\":5,\"message\":\"Temperature rose 6.0°C to 9.0°C at Lab\"}",
+        "email: [HIGH] Rapid change: d at Lab. Temperature rose 6.0°C to 9.0°C\n"
+        "SMS: [HIGH] Rapid change: d at Lab. Temperature rose 6.0 C to 9.0 C, time unknown\n");
 }
 
 static void a_thin_record_still_makes_a_message_and_a_nameless_one_does_not(void **state)

@@ -321,6 +321,27 @@ static void a_resolution_is_told_when_the_opening_may_have_been(void **state)
     assert_told(MINUTE, "a@5 d0:R;");
 }
 
+static void an_overtaken_record_changes_nothing_but_a_recreated_topic_is_heard(void **state)
+{
+    start(ALONE);
+    rig.offset = 10;
+    fire(0, "HIGH");
+    assert_told(MINUTE, "a@0 d0:H;");
+    sleet_alert end = {.id = sleet_str_of("older"),
+                       .status = sleet_str_of("RESOLVED"),
+                       .severity = sleet_str_of("HIGH"),
+                       .device = sleet_str_of("d0"),
+                       .type = sleet_str_of(rig.type),
+                       .triggered_at_ms = NOON - 1};
+    sleet_planner_hear(rig.planner, &end, (sleet_place){0, 11, NOON + 1}, NULL);
+    end.triggered_at_ms = NOON + 1;
+    sleet_planner_hear(rig.planner, &end, (sleet_place){0, 9, NOON}, NULL);
+    sleet_planner_hear(rig.planner, &end, (sleet_place){1, 99, NOON - 1}, NULL);
+    assert_told(MINUTE, "");
+    sleet_planner_hear(rig.planner, &end, (sleet_place){0, 0, NOON + 1}, NULL);
+    assert_told(MINUTE, "a@125 d0:R;");
+}
+
 static void preferences_choose_and_only_critical_passes_quiet_hours(void **state)
 {
     start("remind_every: 0\n"
@@ -566,6 +587,7 @@ int main(void)
         TEST(the_rate_limit_delays_and_summarises_until_a_run_ends),
         TEST(a_first_run_tells_only_what_is_open_or_ended_lately),
         TEST(a_resolution_is_told_when_the_opening_may_have_been),
+        TEST(an_overtaken_record_changes_nothing_but_a_recreated_topic_is_heard),
         TEST(preferences_choose_and_only_critical_passes_quiet_hours),
         TEST(escalation_waits_for_an_acknowledgement_which_lasts_until_it_worsens),
         TEST(a_silence_hides_what_it_contains_but_no_resolution),
