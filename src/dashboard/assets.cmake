@@ -1,0 +1,15 @@
+# Embeds the dashboard's files and Chart.js, and lists them as rows of the table in files.c.
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3, as one script")
+sleet_embed(${CMAKE_CURRENT_LIST_DIR}/page.html dashboard_page)
+
+file(GLOB assets CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/web/*)
+set(rows "")
+foreach(asset IN LISTS assets CHART_JS)
+  cmake_path(GET asset FILENAME name)
+  string(REGEX MATCH "[a-z]+$" type ${name})
+  string(TOUPPER ${type} type)
+  file(SIZE ${asset} size)
+  sleet_embed(${asset} dashboard/${name})
+  string(APPEND rows "{\"/${name}\", TYPE_${type}, {\n#include \"dashboard/${name}.inc\"\n, ${size}}},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/dashboard_assets.inc CONTENT "${rows}" @ONLY)

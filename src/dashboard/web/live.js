@@ -1,0 +1,90 @@
+// Keeps a page up to date: by WebSocket, and by polling for what that does not bring.
+import {get} from './api.js';
+import {setStale, takeFreshness} from './freshness.js';
+
+const POLL_MS = 2000;
+const RECONNECT_MS = 10_000;
+// The server speaks at least every 5 seconds.
+const QUIET_MS = 7000;
+const LOST_MS = 12_000;
+
+const refreshers = [];
+
+export const refreshAll = () => refreshers.forEach(refresh => refresh());
+
+/** Calls `show` with each new state of a topic, 'overview' or 'topology'. */
+export function follow(topic, show) {
+    let socket;
+    let heardAt = Date.now();
+    let connectedAt = 0;
+    let polling = false;
+
+    function take(data) {
+        heardAt = Date.now();
+        takeFreshness(topic, data.freshness);
+        show(data);
+    }
+
+    function connect() {
+        const url = new URL(`api/live?topics=${topic}`, location.href);
+        url.protocol = url.protocol.replace('http', 'ws');
+        connectedAt = Date.now();
+        socket = new WebSocket(url);
+        socket.onmessage = event => {
+            const {type, data} = JSON.parse(event.data);
+            if (type === 'error')
+                setStale(topic, data.error);
+            else
+                take(data);
+        };
+    }
+
+    async function poll() {
+        polling = true;
+        await get(topic).then(take, error => setStale(topic, error.message));
+        polling = false;
+    }
+
+    function check() {
+        const quietMs = Date.now() - heardAt;
+        if (socket.readyState === WebSocket.OPEN && quietMs < QUIET_MS)
+            return;
+        if (polling && quietMs > LOST_MS)
+            setStale(topic, 'Sleet cannot be reached');
+        if (!polling)
+            poll();
+        if (Date.now() - connectedAt > RECONNECT_MS) {
+            socket.close();
+            connect();
+        }
+    }
+
+    connect();
+    poll();
+    setInterval(check, POLL_MS);
+}
+
+/** Shows what `load` gives, now and `pauseMs` after each answer. Returns a function that starts over at once. */
+export function keepFresh(load, show, pauseMs = POLL_MS) {
+    const source = Symbol();
+    let latest = 0;
+    let timer;
+
+    async function refresh() {
+        const turn = ++latest;
+        clearTimeout(timer);
+        const [outcome] = await Promise.allSettled([load()]);
+        if (turn !== latest)
+            return;
+        timer = setTimeout(() => document.hidden || refresh(), pauseMs);
+        setStale(source, outcome.status === 'rejected' && outcome.reason.message);
+        if (outcome.status === 'fulfilled')
+            show(outcome.value);
+    }
+
+    refreshers.push(refresh);
+    refresh();
+    return refresh;
+}
+
+document.addEventListener('visibilitychange', () => document.hidden || refreshAll());
