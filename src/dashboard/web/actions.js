@@ -1,4 +1,5 @@
-// What a person can do. Buttons name their action in data-action, and forms sit in dialogs that no update touches.
+// What a person can do. Buttons name their action in data-action, and forms sit in dialogs that no update
+// touches.
 import {fieldsOf, get, send} from './api.js';
 import {byId, h, render} from './dom.js';
 import {keepFresh, refreshAll} from './live.js';
@@ -10,8 +11,14 @@ let mayAct = true;
 let noticeTimer;
 
 export const actionButton = (action, label, id = '', subject = '') =>
-    h('button', {'data-action': action, 'data-key': action, 'data-id': id, 'data-subject': subject,
-                 'aria-label': subject && `${label}: ${subject}`}, label);
+    h('button', {
+        'data-action': action,
+        'data-key': action,
+        'data-id': id,
+        'data-subject': subject,
+        'aria-label': subject && `${label}: ${subject}`
+    },
+      label);
 
 function announce(text) {
     render(byId('notice'), text);
@@ -25,8 +32,7 @@ export function onSubmit(form, submit) {
     render(error);
     form.onsubmit = async event => {
         event.preventDefault();
-        if (form.ariaBusy)
-            return;
+        if (form.ariaBusy) return;
         form.ariaBusy = 'true';
         render(error);
         await submit(fieldsOf(form)).catch(failure => render(error, failure.message));
@@ -43,14 +49,13 @@ function ask(name, subject, submit) {
     form.reset();
     form.onreset = () => dialog.close();
     // A live update may have removed the button meanwhile.
-    dialog.onclose = () => opener.isConnected || (item?.isConnected ? item.querySelector('a') : byId('main')).focus();
-    if (form.elements.by)
-        form.elements.by.value = localStorage.getItem('sleet.name') ?? '';
+    dialog.onclose = () =>
+        opener.isConnected || (item?.isConnected ? item.querySelector('a') : byId('main')).focus();
+    if (form.elements.by) form.elements.by.value = localStorage.getItem('sleet.name') ?? '';
     render(form.querySelector('.subject'), subject);
     onSubmit(form, async fields => {
         const outcome = await submit(fields);
-        if (fields.by)
-            localStorage.setItem('sleet.name', fields.by);
+        if (fields.by) localStorage.setItem('sleet.name', fields.by);
         dialog.close();
         announce(outcome);
         refreshAll();
@@ -60,45 +65,62 @@ function ask(name, subject, submit) {
 
 const literalPattern = text => text.replace(/[*?[\\]/g, '\\$&');
 
-const actions = {
-    acknowledge: ({id, subject}) => ask('acknowledge', subject, async ({by}) => {
+function acknowledge({id, subject}) {
+    ask('acknowledge', subject, async ({by}) => {
         await send('POST', 'acknowledgements', {incidentId: id, by});
         return `Acknowledged: ${subject}`;
-    }),
-    silence: ({id}) => ask('silence', `Nobody is told about ${id}. Its incidents still show here.`, async fields => {
-        await send('POST', 'silences', {...fields, reason: fields.reason ?? undefined, deviceId: literalPattern(id)});
+    });
+}
+
+function silence({id}) {
+    ask('silence', `Nobody is told about ${id}. Its incidents still show here.`, async fields => {
+        const reason = fields.reason ?? undefined;
+        await send('POST', 'silences', {...fields, reason, deviceId: literalPattern(id)});
         return `Silenced: ${id}`;
-    }),
-    async unsilence({id}) {
-        await send('DELETE', `silences/${encodeURIComponent(id)}`);
-        announce('The silence has ended');
-        refreshAll();
-    },
-    login: () => ask('login', 'This session may only read. Acknowledging and silencing need the token to act.',
-                     async ({token}) => {
-                         ({mayAct} = await (await send('POST', 'session', {token})).json());
-                         if (!mayAct)
-                             throw new Error('That token may only read');
-                         return 'You may now act';
-                     }),
-    async logout() {
-        await send('DELETE', 'session');
-        location.reload();
-    },
+    });
+}
+
+async function unsilence({id}) {
+    await send('DELETE', `silences/${encodeURIComponent(id)}`);
+    announce('The silence has ended');
+    refreshAll();
+}
+
+function login() {
+    ask('login', 'This session may only read. To acknowledge or silence, give the token to act.',
+        async fields => {
+            const response = await send('POST', 'session', fields);
+            showSession(await response.json());
+            if (!mayAct) throw new Error('That token may only read');
+            return 'You may now act';
+        });
+}
+
+async function logout() {
+    await send('DELETE', 'session');
+    location.reload();
+}
+
+const actions = {
+    acknowledge,
+    silence,
+    unsilence,
+    login,
+    logout
 };
 
 function showSession(session) {
     mayAct = session.mayAct;
-    render(byId('session'), !mayAct && actionButton('login', 'Read only'),
-           session.usesTokens && actionButton('logout', 'Log out'));
+    render(
+        byId('session'), !mayAct && actionButton('login', 'Read only'),
+        session.usesTokens && actionButton('logout', 'Log out'));
 }
 
 export function startActions() {
     keepFresh(() => get('session'), showSession, SESSION_MS);
     document.addEventListener('click', async event => {
         const data = /** @type {HTMLElement} */ (event.target).dataset;
-        if (!data.action)
-            return;
+        if (!data.action) return;
         try {
             await actions[mayAct || data.action === 'logout' ? data.action : 'login'](data);
         } catch (error) {

@@ -15,7 +15,8 @@ const colour = name => getComputedStyle(document.body).getPropertyValue(`--${nam
 function points(hours, field, to) {
     return hours.flatMap((hour, index) => {
         const point = {x: Math.min(hour.start + HOUR / 2, to), y: hour[field], start: hour.start};
-        return index && hour.start - hours[index - 1].start > HOUR ? [{x: hour.start, y: null}, point] : [point];
+        return index && hour.start - hours[index - 1].start > HOUR ? [{x: hour.start, y: null}, point] :
+                                                                     [point];
     });
 }
 
@@ -26,16 +27,15 @@ function placeTicks(axis) {
     const date = new Date(axis.min);
     axis.ticks = [];
     for (date.setHours(0, 0, 0, 0); date <= axis.max; date.setHours(date.getHours() + hours)) {
-        if (date >= axis.min)
-            axis.ticks.push({value: date.getTime()});
+        if (date >= axis.min) axis.ticks.push({value: date.getTime()});
     }
 }
 
 function tickLabel(ms) {
     const date = new Date(ms);
-    return date.getHours() && this.max - this.min < 7 * DAY
-        ? date.toLocaleTimeString(undefined, {timeStyle: 'short'})
-        : date.toLocaleDateString(undefined, {month: 'short', day: 'numeric'});
+    return date.getHours() && this.max - this.min < 7 * DAY ?
+        date.toLocaleTimeString(undefined, {timeStyle: 'short'}) :
+        date.toLocaleDateString(undefined, {month: 'short', day: 'numeric'});
 }
 
 function drawBand({ctx, chartArea, scales}, {low, high}) {
@@ -47,8 +47,7 @@ function drawBand({ctx, chartArea, scales}, {low, high}) {
     ctx.font = `12px ${Chart.defaults.font.family}`;
     ctx.setLineDash([6, 4]);
     for (const [limit, y, textY] of [[high, top, top - 5], [low, bottom, bottom + 14]]) {
-        if (limit == null)
-            continue;
+        if (limit == null) continue;
         ctx.stroke(new Path2D(`M${chartArea.left} ${y}H${chartArea.right}`));
         ctx.fillText(`Limit ${celsius(limit)}`, chartArea.left + 6, textY);
     }
@@ -81,21 +80,26 @@ export function drawHistory(canvas, {device, hours, excursions, from, to}) {
         backgroundColor: colour('spread'),
         borderWidth: 0.5,
         // An hour with no neighbour has no line to show it.
-        pointRadius: ({dataset: {data}, dataIndex}) => (data[dataIndex - 1]?.y ?? data[dataIndex + 1]?.y) == null ? 3 : 0,
+        pointRadius: ({dataset: {data}, dataIndex}) =>
+            (data[dataIndex - 1]?.y ?? data[dataIndex + 1]?.y) == null ? 3 : 0,
         ...style,
     });
     const grid = {color: colour('line'), drawBorder: false};
     Chart.defaults.color = colour('quiet');
     Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
 
-    const chart = Chart.getChart(canvas) ?? new Chart(canvas, {type: 'line', plugins: [{
-        id: 'backdrop',
-        beforeDraw(chart) {
-            chart.ctx.save();
-            chart.drawBackdrop?.();
-            chart.ctx.restore();
-        },
-    }], options: {animation: false, maintainAspectRatio: false}});
+    const chart = Chart.getChart(canvas) ?? new Chart(canvas, {
+                      type: 'line',
+                      plugins: [{
+                          id: 'backdrop',
+                          beforeDraw(chart) {
+                              chart.ctx.save();
+                              chart.drawBackdrop?.();
+                              chart.ctx.restore();
+                          },
+                      }],
+                      options: {animation: false, maintainAspectRatio: false}
+                  });
     chart.drawBackdrop = () => {
         drawBand(chart, device);
         drawExcursions(chart, excursions);
@@ -118,10 +122,20 @@ export function drawHistory(canvas, {device, hours, excursions, from, to}) {
         },
     };
     chart.options.scales = {
-        x: {type: 'linear', min: from, max: to, grid, afterBuildTicks: placeTicks,
-            ticks: {callback: tickLabel, maxRotation: 0}},
-        y: {suggestedMin: Math.min(...limits) - 1, suggestedMax: Math.max(...limits) + 1, grid,
-            ticks: {callback: celsius, maxTicksLimit: 8}},
+        x: {
+            type: 'linear',
+            min: from,
+            max: to,
+            grid,
+            afterBuildTicks: placeTicks,
+            ticks: {callback: tickLabel, maxRotation: 0}
+        },
+        y: {
+            suggestedMin: Math.min(...limits) - 1,
+            suggestedMax: Math.max(...limits) + 1,
+            grid,
+            ticks: {callback: celsius, maxTicksLimit: 8}
+        },
     };
     chart.update();
 }

@@ -19,10 +19,13 @@ async function load() {
     const from = days ? now() - days * DAY : null;
     try {
         const history = await get('devices/-/history', {id, from});
-        return {...history, from, silences: await get('silences', {deviceId: id, location: history.device.location})};
+        return {
+            ...history,
+            from,
+            silences: await get('silences', {deviceId: id, location: history.device.location})
+        };
     } catch (error) {
-        if (error.status === 404)
-            return null;
+        if (error.status === 404) return null;
         throw error;
     }
 }
@@ -30,8 +33,10 @@ async function load() {
 function summary(device) {
     const fact = (term, ...content) => h('div', {}, h('dt', {}, term), h('dd', {}, ...content));
     return [
-        h('div.bar', {}, h('div', {}, h('h1', {}, id), h('p.quiet', {}, `${place(device)} · ${device.sensorType}`)),
-          actionButton('silence', 'Silence', id), h('a.button', {href: address('report', {deviceId: id})}, 'Report')),
+        h('div.bar', {},
+          h('div', {}, h('h1', {}, id), h('p.quiet', {}, `${place(device)} · ${device.sensorType}`)),
+          actionButton('silence', 'Silence', id),
+          h('a.button', {href: address('report', {deviceId: id})}, 'Report')),
         h('dl.card.figures', {}, fact('Status', statusBadge(device.status)),
           fact(['Temperature', valueNote(device)].filter(Boolean).join(', '), celsius(device.temperature)),
           fact('Limits', limits(device)), fact('Last seen', ago(device.lastSeen))),
@@ -39,15 +44,15 @@ function summary(device) {
 }
 
 function extremes(hours, excursions) {
-    if (!hours.length)
-        return 'No readings in this period.';
+    if (!hours.length) return 'No readings in this period.';
     const min = Math.min(...hours.map(hour => hour.min));
     const max = Math.max(...hours.map(hour => hour.max));
     return `From ${celsius(min)} to ${celsius(max)}, with ${plural(excursions.length, 'excursion')}.`;
 }
 
 function hourTable(hours) {
-    const row = hour => [moment(hour.start), ...[hour.min, hour.average, hour.max].map(celsius), count(hour.count)];
+    const row =
+        hour => [moment(hour.start), ...[hour.min, hour.average, hour.max].map(celsius), count(hour.count)];
     return table('Hourly figures', ['Hour from', 'Min', 'Mean', 'Max', 'Readings'], hours.map(row).reverse());
 }
 
@@ -65,9 +70,11 @@ function showHistory(history) {
     render(byId('silences'), silenceList(silences));
     render(byId('extremes'), extremes(hours, excursions));
     render(byId('hours'), byId('figures').open && hourTable(hours));
-    render(byId('past'), having('RESOLVED') || h('p.quiet', {}, 'None in this period.'),
-           !incidentsComplete && h('p', {}, 'There are more than these. The report has every excursion.'));
-    drawHistory(byId('chart'), {device, hours, excursions, from: from ?? hours[0]?.start ?? now() - DAY, to: now()});
+    render(
+        byId('past'), having('RESOLVED') || h('p.quiet', {}, 'None in this period.'),
+        !incidentsComplete && h('p', {}, 'There are more than these. The report has every excursion.'));
+    drawHistory(
+        byId('chart'), {device, hours, excursions, from: from ?? hours[0]?.start ?? now() - DAY, to: now()});
 }
 
 export function start() {

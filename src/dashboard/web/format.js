@@ -18,23 +18,18 @@ export const moment = ms => moments.format(ms);
 export function duration(ms) {
     const seconds = Math.max(0, Math.floor(ms / 1000));
     const minutes = Math.floor(seconds / 60);
-    if (minutes < 1)
-        return `${seconds}\u00a0s`;
-    if (ms < HOUR)
-        return `${minutes}\u00a0min`;
-    if (ms < 2 * DAY)
-        return `${Math.floor(ms / HOUR)}\u00a0h ${minutes % 60}\u00a0min`;
+    if (minutes < 1) return `${seconds}\u00a0s`;
+    if (ms < HOUR) return `${minutes}\u00a0min`;
+    if (ms < 2 * DAY) return `${Math.floor(ms / HOUR)}\u00a0h ${minutes % 60}\u00a0min`;
     return plural(Math.floor(ms / DAY), 'day');
 }
 
 export function limits({low, high}) {
-    if (low == null)
-        return high == null ? 'no limits' : `up to ${celsius(high)}`;
+    if (low == null) return high == null ? 'no limits' : `up to ${celsius(high)}`;
     return high == null ? `from ${celsius(low)}` : `${celsius(low).slice(0, -3)} to ${celsius(high)}`;
 }
 
 export function latency(microseconds) {
-    if (microseconds == null)
-        return '–';
+    if (microseconds == null) return '–';
     return microseconds < 1000 ? `${about(microseconds)}\u00a0µs` : `${about(microseconds / 1000)}\u00a0ms`;
 }

@@ -17,8 +17,11 @@ function show() {
     document.body.classList.toggle('stale', isStale());
     byId('connection').className = isStale() ? 'badge warn' : 'badge good';
     render(byId('connection'), isStale() ? '! Stale' : '● Live');
-    render(byId('stale'), isStale() && h('p', {}, h('strong', {}, '! This data is stale. '), causes,
-                                         currentAt && `It was last current on ${moment(currentAt)}.`));
+    render(
+        byId('stale'),
+        isStale() &&
+            h('p', {}, h('strong', {}, '! This data is stale. '), causes,
+              currentAt && `It was last current on ${moment(currentAt)}.`));
     listeners.forEach(listener => listener());
 }
 

@@ -4,8 +4,8 @@ import {byId, h, render} from './dom.js';
 const ARROW_PIXELS = 6;
 
 /**
- * Components come after their inputs. An edge that skips layers gets a waypoint in each, which keeps it clear of
- * the cards there.
+ * Components come after their inputs. An edge that skips layers gets a waypoint in each, which keeps it clear
+ * of the cards there.
  */
 function arrange(components) {
     const layers = [];
@@ -19,8 +19,7 @@ function arrange(components) {
     }
 
     function extend(source, depth) {
-        if (source.depth === depth)
-            return source;
+        if (source.depth === depth) return source;
         const key = JSON.stringify([source.key, depth]);
         return placed.get(key) ?? add(key, depth, [extend(source, depth - 1)]);
     }
@@ -46,16 +45,18 @@ function drawEdges(layers) {
     function span({depth, rank}) {
         const box = byId('layers').children[depth].children[rank].getBoundingClientRect();
         const [x, y] = [box.x - origin.x, box.y - origin.y];
-        return downward ? {start: y, end: y + box.height, middle: x + box.width / 2}
-                        : {start: x, end: x + box.width, middle: y + box.height / 2};
+        return downward ? {start: y, end: y + box.height, middle: x + box.width / 2} :
+                          {start: x, end: x + box.width, middle: y + box.height / 2};
     }
 
     function edge(source, target) {
         const [from, to] = [span(source), span(target)];
         const back = to.start - ARROW_PIXELS;
         const bend = (from.end + back) / 2;
-        const curve = `M${at(from.end, from.middle)}C${at(bend, from.middle)} ${at(bend, to.middle)} ${at(back, to.middle)}`;
-        const head = `L${at(to.start, to.middle)}M${at(back, to.middle - 4)}L${at(to.start, to.middle)} ${at(back, to.middle + 4)}`;
+        const curve = `M${at(from.end, from.middle)}C${at(bend, from.middle)} ${at(bend, to.middle)} ${
+            at(back, to.middle)}`;
+        const head = `L${at(to.start, to.middle)}M${at(back, to.middle - 4)}L${at(to.start, to.middle)} ${
+            at(back, to.middle + 4)}`;
         return h('path', {d: curve + (target.component ? head : `L${at(to.end, to.middle)}`)});
     }
 

@@ -8,7 +8,8 @@ import {incidentList, silenceList} from './views.js';
 export const title = 'Incidents';
 
 export function start() {
-    pagedList('incidents',
-              ({incidents}) => render(byId('list'), incidentList(incidents) || h('p.quiet', {}, 'No incidents.')));
+    pagedList(
+        'incidents',
+        ({incidents}) => render(byId('list'), incidentList(incidents) || h('p.quiet', {}, 'No incidents.')));
     keepFresh(() => get('silences'), page => render(byId('silences'), silenceList(page)));
 }

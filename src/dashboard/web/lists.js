@@ -9,8 +9,7 @@ const TYPING_MS = 150;
 export const parameters = () => Object.fromEntries(new URLSearchParams(location.search));
 
 export function fillFromAddress(form) {
-    for (const field of form.elements)
-        field.value = parameters()[field.name] ?? field.value;
+    for (const field of form.elements) field.value = parameters()[field.name] ?? field.value;
 }
 
 /** Keeps the form #filters and the address alike, so that a view can be bookmarked and returned to. */
@@ -35,7 +34,8 @@ export function pagedList(path, show) {
     let next = null;
 
     function showPage(page) {
-        const button = (key, label, enabled) => h('button', {'data-key': key, 'aria-disabled': `${!enabled}`}, label);
+        const button = (key, label, enabled) =>
+            h('button', {'data-key': key, 'aria-disabled': `${!enabled}`}, label);
         next = page.next;
         show(page);
         render(byId('pager'), (next || cursors.length > 0) && [

@@ -47,12 +47,9 @@ export function follow(topic, show) {
 
     function check() {
         const quietMs = Date.now() - heardAt;
-        if (socket.readyState === WebSocket.OPEN && quietMs < QUIET_MS)
-            return;
-        if (polling && quietMs > LOST_MS)
-            setStale(topic, 'Sleet cannot be reached');
-        if (!polling)
-            poll();
+        if (socket.readyState === WebSocket.OPEN && quietMs < QUIET_MS) return;
+        if (polling && quietMs > LOST_MS) setStale(topic, 'Sleet cannot be reached');
+        if (!polling) poll();
         if (Date.now() - connectedAt > RECONNECT_MS) {
             socket.close();
             connect();
@@ -64,7 +61,9 @@ export function follow(topic, show) {
     setInterval(check, POLL_MS);
 }
 
-/** Shows what `load` gives, now and `pauseMs` after each answer. Returns a function that starts over at once. */
+/**
+ * Shows what `load` gives, now and `pauseMs` after each answer. Returns a function that starts over at once.
+ */
 export function keepFresh(load, show, pauseMs = POLL_MS) {
     const source = Symbol();
     let latest = 0;
@@ -74,12 +73,10 @@ export function keepFresh(load, show, pauseMs = POLL_MS) {
         const turn = ++latest;
         clearTimeout(timer);
         const [outcome] = await Promise.allSettled([load()]);
-        if (turn !== latest)
-            return;
+        if (turn !== latest) return;
         timer = setTimeout(() => document.hidden || refresh(), pauseMs);
         setStale(source, outcome.status === 'rejected' && outcome.reason.message);
-        if (outcome.status === 'fulfilled')
-            show(outcome.value);
+        if (outcome.status === 'fulfilled') show(outcome.value);
     }
 
     refreshers.push(refresh);

@@ -18,13 +18,14 @@ async function makeReport({output, ...choices}) {
     const [format, table] = output.split(' ');
     const url = address('api/reports', {...choices, format, table});
     // A page is fetched first too, so that a refusal shows in the form.
-    const response = await call(url, {signal: AbortSignal.timeout(PATIENCE_MS)});
+    const response = await call(url, {}, PATIENCE_MS);
     if (format === 'html') {
         location.assign(url);
         return;
     }
     const href = URL.createObjectURL(await response.blob());
-    const download = `${table ?? 'report'}-${choices.from}-${choices.to}.${format === 'json' ? 'jsonl' : format}`;
+    const download =
+        `${table ?? 'report'}-${choices.from}-${choices.to}.${format === 'json' ? 'jsonl' : format}`;
     h('a', {href, download}).dispatchEvent(new MouseEvent('click'));
     setTimeout(() => URL.revokeObjectURL(href), PATIENCE_MS);
 }

@@ -23,8 +23,15 @@ const TYPES = {
     RAPID_CHANGE: {sign: '↕', label: 'Rapid change'},
 };
 
-const SEVERITY_TONES = {MEDIUM: 'warn', HIGH: 'bad', CRITICAL: 'critical'};
-const HOLDS = {silence: 'Silenced', defrost: 'During defrost'};
+const SEVERITY_TONES = {
+    MEDIUM: 'warn',
+    HIGH: 'bad',
+    CRITICAL: 'critical'
+};
+const HOLDS = {
+    silence: 'Silenced',
+    defrost: 'During defrost'
+};
 
 export const isExcursion = ({type}) => type === 'HIGH_TEMPERATURE' || type === 'LOW_TEMPERATURE';
 export const devicePage = id => address('device', {id});
@@ -35,14 +42,12 @@ export const statusBadge = status => h(`span.badge.${STATUSES[status].tone}`, {}
 
 /** Says so when a device's value is not its present one. */
 export function valueNote({status, late, temperature}) {
-    if (temperature != null && ['offline', 'fault', 'retired'].includes(status))
-        return 'last known';
+    if (temperature != null && ['offline', 'fault', 'retired'].includes(status)) return 'last known';
     return late && 'late reading';
 }
 
 function period({status, openedAt, endedAt, late}) {
-    if (status === 'FIRING')
-        return `Open for ${duration(now() - openedAt)}`;
+    if (status === 'FIRING') return `Open for ${duration(now() - openedAt)}`;
     return `${moment(openedAt)}, ${late ? 'reported late' : `for ${duration(endedAt - openedAt)}`}`;
 }
 
@@ -51,29 +56,34 @@ function incidentItem(incident) {
     const type = TYPES[incident.type] ?? {sign: '!', label: incident.type};
     const open = incident.status === 'FIRING';
     const tone = open ? SEVERITY_TONES[severity] : 'plain';
-    const detail = isExcursion(incident) ? `${celsius(incident.temperature)}, limit ${celsius(incident.threshold)}`
-                                         : incident.message;
-    const response = acknowledgedBy != null ? h('span.quiet', {}, '✓ Acknowledged by ', h('bdi', {}, acknowledgedBy))
-        : open ? actionButton('acknowledge', 'Acknowledge', incidentId, `${type.label}, ${deviceId}`)
-               : h('span.quiet', {}, 'Not acknowledged');
-    return h(`li.incident.${tone}`, {'data-key': incidentId},
-             h(`span.badge.${tone}`, {}, severity[0] + severity.slice(1).toLowerCase()),
-             h('div', {}, h('strong', {}, signed(type)), h('span', {}, detail)),
-             h('div', {}, h('strong', {}, place(incident)), h('a', {href: devicePage(deviceId)}, deviceId)),
-             h('div.quiet', {}, h('span', {}, period(incident)), h('span', {}, HOLDS[incident.heldBy])),
-             h('div.response', {}, response));
+    const detail = isExcursion(incident) ?
+        `${celsius(incident.temperature)}, limit ${celsius(incident.threshold)}` :
+        incident.message;
+    const response = acknowledgedBy != null ?
+        h('span.quiet', {}, '✓ Acknowledged by ', h('bdi', {}, acknowledgedBy)) :
+        open ? actionButton('acknowledge', 'Acknowledge', incidentId, `${type.label}, ${deviceId}`) :
+               h('span.quiet', {}, 'Not acknowledged');
+    return h(
+        `li.incident.${tone}`, {'data-key': incidentId},
+        h(`span.badge.${tone}`, {}, severity[0] + severity.slice(1).toLowerCase()),
+        h('div', {}, h('strong', {}, signed(type)), h('span', {}, detail)),
+        h('div', {}, h('strong', {}, place(incident)), h('a', {href: devicePage(deviceId)}, deviceId)),
+        h('div.quiet', {}, h('span', {}, period(incident)), h('span', {}, HOLDS[incident.heldBy])),
+        h('div.response', {}, response));
 }
 
-export const incidentList = incidents => incidents.length > 0 && h('ul.rows', {}, incidents.map(incidentItem));
+export const incidentList = incidents =>
+    incidents.length > 0 && h('ul.rows', {}, incidents.map(incidentItem));
 
 function silenceItem({id, deviceId, location, type, until, by, reason}) {
-    const scope = [deviceId && `device ${deviceId}`, location && `location ${location}`, type && `type ${type}`]
-                      .filter(Boolean)
-                      .join(', ');
+    const scope = [
+        deviceId && `device ${deviceId}`, location && `location ${location}`, type && `type ${type}`
+    ].filter(Boolean).join(', ');
     const words = [`until ${moment(until)}`, by && `by ${by}`, reason].filter(Boolean).join(' · ');
-    return h('li.silence', {'data-key': id},
-             h('div', {}, h('strong', {}, `Silenced: ${scope}`), h('span.quiet', {}, words)),
-             actionButton('unsilence', 'End silence', id, scope));
+    return h(
+        'li.silence', {'data-key': id},
+        h('div', {}, h('strong', {}, `Silenced: ${scope}`), h('span.quiet', {}, words)),
+        actionButton('unsilence', 'End silence', id, scope));
 }
 
 export const silenceList = ({silences, next}) => silences.length > 0 && [
