@@ -8,6 +8,28 @@
 
 #define FIRST_FLAG 256 /* Above every short option's letter. */
 
+const cli_command *const cli_commands[] = {
+    &cli_demo,     &cli_check,     &cli_components,  &cli_graph,      &cli_init,  &cli_run,
+    &cli_list,     &cli_status,    &cli_activate,    &cli_deactivate, &cli_reset, &cli_replay,
+    &cli_import,   &cli_simulate,  &cli_tail,        &cli_incidents,  &cli_ack,   &cli_silence,
+    &cli_silences, &cli_unsilence, &cli_notify_test, &cli_report,     NULL};
+
+const cli_command *cli_find_command(const char *name)
+{
+    const cli_command *const *command = cli_commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+size_t cli_flag_count(const cli_command *command)
+{
+    size_t count = 0;
+    while (count < CLI_FLAGS_MAX && command->flags[count].name)
+        count++;
+    return count;
+}
+
 static bool add_override(cli_arguments *arguments, const cli_flag *flag, char *text, sleet_error *err)
 {
     char *equals = strchr(text, '=');
@@ -38,10 +60,10 @@ bool cli_parse(const cli_command *command, int argc, char **argv, cli_arguments 
     *arguments =
         (cli_arguments){.command = command, .overrides = sleet_alloc((size_t)argc, sizeof(sleet_override))};
     struct option options[CLI_FLAGS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
-    for (int i = 0; i < CLI_FLAGS_MAX && command->flags[i].name; i++) {
+    for (size_t i = 0; i < cli_flag_count(command); i++) {
         const cli_flag *flag = &command->flags[i];
         options[i + 1] = (struct option){flag->name, flag->value_name ? required_argument : no_argument, NULL,
-                                         FIRST_FLAG + i};
+                                         FIRST_FLAG + (int)i};
         arguments->values[i] = flag->default_text;
     }
 
@@ -58,24 +80,6 @@ bool cli_parse(const cli_command *command, int argc, char **argv, cli_arguments 
         arguments->values[found - FIRST_FLAG] = flag->value_name ? optarg : "";
     }
     return take_operands(command, argc - optind, argv + optind, arguments, err);
-}
-
-void cli_print_help(const cli_command *command)
-{
-    printf("Usage: sleet %s", command->name);
-    for (size_t i = 0; i < CLI_OPERANDS_MAX && command->operands[i]; i++)
-        printf(" %s", command->operands[i]);
-    printf("%s\n\n%s.\n\n%s\n\nOptions:\n", command->flags[0].name ? " [OPTIONS]" : "", command->summary,
-           command->details);
-    for (const cli_flag *flag = command->flags; flag < command->flags + CLI_FLAGS_MAX && flag->name; flag++) {
-        char *usage = sleet_format("--%s %s", flag->name, flag->value_name ? flag->value_name : "");
-        printf("  %-22s %s", usage, flag->help);
-        if (flag->default_text)
-            printf(" (default %s)", flag->default_text);
-        printf("\n");
-        free(usage);
-    }
-    printf("  %-22s Show this help\n", "-h, --help");
 }
 
 bool cli_wants_json(const cli_arguments *arguments, size_t flag, bool *json, sleet_error *err)

@@ -1,4 +1,4 @@
-/* A subcommand: one table gives its arguments, its --help and its entry point. */
+/* A subcommand: one table gives its arguments, its help, its completion and its entry point. */
 #ifndef SLEET_CLI_COMMAND_H
 #define SLEET_CLI_COMMAND_H
 
@@ -36,33 +36,37 @@ struct cli_command {
     bool (*run)(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err);
 };
 
+extern const cli_command cli_ack;
+extern const cli_command cli_activate;
 extern const cli_command cli_check;
+extern const cli_command cli_components;
+extern const cli_command cli_deactivate;
 extern const cli_command cli_demo;
+extern const cli_command cli_graph;
+extern const cli_command cli_import;
+extern const cli_command cli_incidents;
 extern const cli_command cli_init;
+extern const cli_command cli_list;
+extern const cli_command cli_notify_test;
 extern const cli_command cli_replay;
+extern const cli_command cli_report __attribute__((weak));
 extern const cli_command cli_reset;
 extern const cli_command cli_run;
+extern const cli_command cli_silence;
+extern const cli_command cli_silences;
 extern const cli_command cli_simulate;
 extern const cli_command cli_status;
-extern const cli_command cli_report __attribute__((weak));
-extern const cli_command cli_ack __attribute__((weak));
-extern const cli_command cli_activate;
-extern const cli_command cli_components __attribute__((weak));
-extern const cli_command cli_deactivate;
-extern const cli_command cli_graph __attribute__((weak));
-extern const cli_command cli_import __attribute__((weak));
-extern const cli_command cli_incidents __attribute__((weak));
-extern const cli_command cli_list;
-extern const cli_command cli_notify_test __attribute__((weak));
-extern const cli_command cli_silence __attribute__((weak));
-extern const cli_command cli_silences __attribute__((weak));
-extern const cli_command cli_tail __attribute__((weak));
-extern const cli_command cli_unsilence __attribute__((weak));
+extern const cli_command cli_tail;
+extern const cli_command cli_unsilence;
+
+/* In the order of the help, and ended by NULL. */
+extern const cli_command *const cli_commands[];
+const cli_command *cli_find_command(const char *name);
+size_t cli_flag_count(const cli_command *command);
 
 /* Sets `*help` in place of checking operands when --help is given. Free `overrides` whatever the outcome. */
 bool cli_parse(const cli_command *command, int argc, char **argv, cli_arguments *arguments, bool *help,
                sleet_error *err);
-void cli_print_help(const cli_command *command);
 
 #define CLI_FORMAT_FLAG                                                                                      \
     {                                                                                                        \
