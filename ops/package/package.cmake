@@ -60,7 +60,8 @@ target_link_libraries(sleet_shared PUBLIC sleet_plugin PRIVATE sleet_io)
 target_link_options(sleet_shared PRIVATE LINKER:--version-script=${exports}.map)
 
 foreach(target sleet sleet_shared)
-  target_link_options(${target} PRIVATE LINKER:@${exports}.options)
+  # Not LINKER:, after which clang would read the file itself.
+  target_link_options(${target} PRIVATE -Wl,@${exports}.options)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports}.options)
 endforeach()
 
@@ -82,3 +83,22 @@ install(FILES ${PROJECT_BINARY_DIR}/generated/SleetConfigVersion.cmake DESTINATI
 file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 configure_file(ops/package/sleet.pc.in generated/sleet.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/generated/sleet.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(FILES ops/package/sleet@.service DESTINATION lib/systemd/system)
+install(FILES ops/package/completion/sleet.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+  RENAME sleet)
+install(FILES ops/package/completion/sleet.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(FILES ops/package/completion/sleet.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions
+  RENAME _sleet)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+# The program prints its own manual. It does so here, so that no build has to run what it has built.
+install(CODE "set(program \"$<TARGET_FILE:sleet>\")
+  set(page \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_MANDIR}/man1/sleet.1\")")
+install(CODE [[
+  execute_process(COMMAND "${program}" --manual OUTPUT_VARIABLE manual COMMAND_ERROR_IS_FATAL ANY)
+  file(WRITE "$ENV{DESTDIR}${page}" "${manual}")
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${page}")]])
+
+include(ops/package/debian.cmake)
