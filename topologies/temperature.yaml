@@ -67,6 +67,11 @@ bolts:
       credentials: ${SLEET_REGISTRY_CREDENTIALS:-}
       token: ${SLEET_REGISTRY_TOKEN:-}
 
+# Without a token, the API and the dashboard are open on loopback and closed elsewhere.
+api:
+  read_token: ${SLEET_API_READ_TOKEN:-}
+  act_token: ${SLEET_API_ACT_TOKEN:-}
+
 heartbeat:
   url: ${SLEET_HEARTBEAT_URL:-}
 

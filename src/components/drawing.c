@@ -1,8 +1,6 @@
 /* Boxes are named by position, so that users' text appears only inside quoted labels. */
 #include "components/drawing.h"
 
-#include "topology/topology.h"
-
 enum shape {
     SPOUT,
     BOLT,
@@ -130,7 +128,7 @@ static void draw_inputs(struct drawing *drawing)
     }
 }
 
-static bool writes_to(const sleet_node *node, const char *topic, const sleet_graph *graph)
+bool sleet_node_writes_to(const sleet_node *node, const char *topic, const sleet_graph *graph)
 {
     for (const sleet_option *option = node->component->options; option && option->name; option++) {
         if (option->type != SLEET_OPTION_TOPIC)
@@ -153,7 +151,7 @@ static void draw_outputs(struct drawing *drawing)
         sleet_buf_append_text(&drawing->label, graph->output_topics[topic]);
         write_box(drawing, (struct name){'o', topic}, TOPIC);
         for (size_t i = 0; i < graph->node_count; i++) {
-            if (writes_to(&graph->nodes[i], graph->output_topics[topic], graph))
+            if (sleet_node_writes_to(&graph->nodes[i], graph->output_topics[topic], graph))
                 write_arrow(drawing, (struct name){'c', i}, (struct name){'o', topic});
         }
     }

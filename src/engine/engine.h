@@ -74,6 +74,18 @@ bool sleet_bundle_span(sleet_str record, uint32_t *origin, uint64_t offsets[2]);
 /* Safe from any thread. */
 void sleet_engine_metrics(sleet_engine *engine, sleet_buf *page);
 
+enum {
+    SLEET_COUNTER_EXECUTED,
+    SLEET_COUNTER_EMITTED,
+    SLEET_COUNTER_FAILED,
+    SLEET_COUNTER_TIMED, /* The samples behind the latency, and their sum. */
+    SLEET_COUNTER_TIMED_NS,
+    SLEET_COUNTER_KINDS,
+};
+
+/* One of those for one node. Safe from any thread. */
+uint64_t sleet_engine_count(const sleet_engine *engine, size_t node, size_t kind);
+
 /* After a failure every shard is unusable. */
 bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t count, int64_t now_ms,
                           sleet_error *err);

@@ -1,20 +1,27 @@
 /* The engine's metrics: sums over its workers. */
 #include "engine/internal.h"
 
-static double component_total(const sleet_engine *engine, size_t node, size_t counter_offset)
+uint64_t sleet_engine_count(const sleet_engine *engine, size_t node, size_t kind)
 {
+    static const size_t offsets[SLEET_COUNTER_KINDS] = {
+        [SLEET_COUNTER_EXECUTED] = offsetof(sleet_collector, executed),
+        [SLEET_COUNTER_EMITTED] = offsetof(sleet_collector, emitted),
+        [SLEET_COUNTER_FAILED] = offsetof(sleet_collector, failed),
+        [SLEET_COUNTER_TIMED] = offsetof(sleet_collector, timed),
+        [SLEET_COUNTER_TIMED_NS] = offsetof(sleet_collector, timed_ns),
+    };
     uint64_t total = 0;
     for (size_t i = 0; i < engine->graph->workers; i++)
-        total += *(sleet_counter *)((char *)&engine->workers[i].collectors[node] + counter_offset);
-    return (double)total;
+        total += *(sleet_counter *)((char *)&engine->workers[i].collectors[node] + offsets[kind]);
+    return total;
 }
 
-static void write_components(const sleet_engine *engine, sleet_buf *page, const char *name,
-                             size_t counter_offset, double unit)
+static void write_components(const sleet_engine *engine, sleet_buf *page, const char *name, size_t kind,
+                             double unit)
 {
     for (size_t node = 0; node < engine->graph->node_count; node++)
         sleet_metric_sample(page, name, "component", engine->graph->nodes[node].id,
-                            component_total(engine, node, counter_offset) * unit);
+                            (double)sleet_engine_count(engine, node, kind) * unit);
 }
 
 static void write_rejects(const sleet_engine *engine, sleet_buf *page)
@@ -46,23 +53,20 @@ void sleet_engine_metrics(sleet_engine *engine, sleet_buf *page)
     static const struct {
         const char *name;
         const char *help;
-        size_t offset;
+        size_t kind;
     } counters[] = {
-        {"sleet_component_executed_total", "Records or tuples taken in.",
-         offsetof(sleet_collector, executed)},
-        {"sleet_component_emitted_total", "Tuples or records put out.", offsetof(sleet_collector, emitted)},
-        {"sleet_component_failed_total", "Tuples failed.", offsetof(sleet_collector, failed)},
+        {"sleet_component_executed_total", "Records or tuples taken in.", SLEET_COUNTER_EXECUTED},
+        {"sleet_component_emitted_total", "Tuples or records put out.", SLEET_COUNTER_EMITTED},
+        {"sleet_component_failed_total", "Tuples failed.", SLEET_COUNTER_FAILED},
     };
     for (size_t i = 0; i < SLEET_COUNT(counters); i++) {
         sleet_metric_family(page, counters[i].name, "counter", counters[i].help);
-        write_components(engine, page, counters[i].name, counters[i].offset, 1);
+        write_components(engine, page, counters[i].name, counters[i].kind, 1);
     }
     sleet_metric_family(page, "sleet_component_latency_seconds", "summary",
                         "Time in the component's own code, for a sample of tuples.");
-    write_components(engine, page, "sleet_component_latency_seconds_sum", offsetof(sleet_collector, timed_ns),
-                     1e-9);
-    write_components(engine, page, "sleet_component_latency_seconds_count", offsetof(sleet_collector, timed),
-                     1);
+    write_components(engine, page, "sleet_component_latency_seconds_sum", SLEET_COUNTER_TIMED_NS, 1e-9);
+    write_components(engine, page, "sleet_component_latency_seconds_count", SLEET_COUNTER_TIMED, 1);
     write_rejects(engine, page);
 
     uint64_t skipped = 0;

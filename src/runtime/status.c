@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/figures.h"
 #include "runtime/internal.h"
 
 #define STUCK_AFTER_MS 60000
@@ -91,6 +92,26 @@ bool sleet_runtime_reads_input(sleet_runtime *runtime)
     bool running = runtime->board.shard_count > 0;
     pthread_mutex_unlock(&runtime->board.lock);
     return running && !runtime->paused;
+}
+
+void sleet_runtime_figures(sleet_runtime *runtime, sleet_figures *figures)
+{
+    const sleet_graph *graph = &runtime->options.topology->graph;
+    board *board = &runtime->board;
+    pthread_mutex_lock(&board->lock);
+    for (size_t node = 0; node < graph->node_count; node++) {
+        figures[node] = (sleet_figures){.lag = -1};
+        for (size_t kind = 0; board->started && kind < SLEET_COUNTER_KINDS; kind++)
+            figures[node].counts[kind] = sleet_engine_count(runtime->engine, node, kind);
+    }
+    for (size_t i = 0; i < board->shard_count; i++) {
+        const shard_status *shard = &board->shards[i];
+        int64_t lag = lag_of(board, shard->number, shard->position);
+        sleet_figures *spout = &figures[graph->inputs[sleet_shard_input(graph, shard->number)].spout];
+        if (lag >= 0)
+            spout->lag = sleet_later(spout->lag, 0) + lag;
+    }
+    pthread_mutex_unlock(&board->lock);
 }
 
 static void write_lag(const board *board, sleet_buf *page)

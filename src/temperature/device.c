@@ -40,6 +40,34 @@ static size_t size_of(const struct device *device)
     return (device->parts ? part_offset(device, PART_COUNT) : texts_end(device)) | 1;
 }
 
+static bool is_version_1(size_t size)
+{
+    return size == sizeof(struct reading_trail) || size == sizeof(struct version_1);
+}
+
+bool sleet_device_read(sleet_str state, struct device *header)
+{
+    *header = (struct device){0};
+    if (is_version_1(state.len)) {
+        memcpy(&header->trail, state.data, sizeof header->trail);
+        header->heard = header->trail.started ? HEARD_REBUILT : HEARD_NEVER;
+        header->heard_ms = header->trail.newest_ms;
+        return true;
+    }
+    if (state.len <= sizeof *header)
+        return false;
+    memcpy(header, state.data, sizeof *header);
+    return header->parts < 1 << PART_COUNT && state.len == size_of(header);
+}
+
+void sleet_device_read_part(sleet_str state, const struct device *header, enum part part, void *copy)
+{
+    if (state.len == sizeof(struct version_1) && part == PART_LIMITS)
+        memcpy(copy, state.data + offsetof(struct version_1, limits), part_sizes[part]);
+    else if (device_has(header, part))
+        memcpy(copy, state.data + part_offset(header, part), part_sizes[part]);
+}
+
 static void upgrade(struct visit *visit, const void *state, size_t size)
 {
     struct version_1 old = {0};
@@ -64,7 +92,7 @@ bool sleet_device_open(struct visit *visit)
 {
     size_t size = 0;
     void *state = sleet_state(visit->out, &size);
-    if (size == sizeof(struct reading_trail) || size == sizeof(struct version_1)) {
+    if (is_version_1(size)) {
         upgrade(visit, state, size);
         return true;
     }

@@ -136,6 +136,12 @@ void sleet_device_match(struct visit *visit, const struct reading *message);
 /* Adds the part, zeroed, if the device lacks it. */
 void *sleet_device_part(struct visit *visit, enum part part);
 
+/* For readers outside the bolt: copies the header of a stored state of either version. False if damaged. */
+bool sleet_device_read(sleet_str state, struct device *header);
+
+/* Copies a part of that state, if it has it. */
+void sleet_device_read_part(sleet_str state, const struct device *header, enum part part, void *copy);
+
 static inline bool device_has(const struct device *device, enum part part)
 {
     return (device->parts >> part) & 1;
