@@ -26,9 +26,7 @@ static bool import_record(struct importer *self, const sleet_record *record, siz
                           sleet_error *err)
 {
     struct unpacker *unpacker = self->validator->unpacker;
-    if (record->value.len > bytes_max
-            ? !sleet_reject(err, "too_large", "the record is larger than max_record_bytes (%zu)", bytes_max)
-            : !sleet_unpack_start(unpacker, record->value, record, err)) {
+    if (!sleet_validator_start(self->validator, record, bytes_max, err)) {
         if (err->kind != SLEET_ERR_INPUT)
             return false;
         report_reject(&self->input, record, err);

@@ -10,6 +10,7 @@
 #include "cli/help.h"
 #include "kafka/client.h"
 #include "service/service.h"
+#include "temperature/zone.h"
 #include "topology/paths.h"
 
 enum {
@@ -55,6 +56,7 @@ static int report_failure(const cli_command *command, sleet_error *err)
 
 int main(int argc, char **argv)
 {
+    sleet_zone_allow_threads(); /* A report through the API may name a zone. */
     if (argc < 2) {
         cli_print_overview(stderr);
         return EXIT_USAGE;

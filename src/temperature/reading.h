@@ -64,6 +64,18 @@ static inline struct reading reading_unpack(const sleet_tuple *in)
     };
 }
 
+static inline bool reading_emit(const struct reading *reading, sleet_collector *out, sleet_error *err)
+{
+    sleet_value row[] = {
+        [READING_DEVICE] = sleet_string(reading->device),
+        [READING_TEMPERATURE] = sleet_f64(reading->celsius),
+        [READING_TIMESTAMP] = sleet_i64(reading->at_ms),
+        [READING_LOCATION] = sleet_string(reading->location),
+        [READING_SENSOR_TYPE] = sleet_string(reading->sensor_type),
+    };
+    return sleet_emit(out, row, SLEET_COUNT(row), err);
+}
+
 static inline bool reading_texts_fit(const struct reading *reading)
 {
     return reading->location.len <= READING_LOCATION_BYTES_MAX &&

@@ -49,6 +49,14 @@ static void count(struct validator *validator, const struct reading *reading)
     validator->previous_ms = reading->at_ms;
 }
 
+bool sleet_validator_start(struct validator *validator, const sleet_record *record, size_t bytes_max,
+                           sleet_error *err)
+{
+    if (record->value.len > bytes_max)
+        return sleet_reject(err, "too_large", "the record is larger than max_record_bytes (%zu)", bytes_max);
+    return sleet_unpack_start(validator->unpacker, record->value, record, err);
+}
+
 enum unpacked sleet_validator_next(struct validator *validator, int64_t now_ms, struct reading *reading,
                                    sleet_error *err)
 {
@@ -69,18 +77,6 @@ static bool report_fault(struct validator *validator, sleet_collector *out, slee
            sleet_fault_report(&known, out, err);
 }
 
-static inline bool emit(const struct reading *reading, sleet_collector *out, sleet_error *err)
-{
-    sleet_value row[] = {
-        [READING_DEVICE] = sleet_string(reading->device),
-        [READING_TEMPERATURE] = sleet_f64(reading->celsius),
-        [READING_TIMESTAMP] = sleet_i64(reading->at_ms),
-        [READING_LOCATION] = sleet_string(reading->location),
-        [READING_SENSOR_TYPE] = sleet_string(reading->sensor_type),
-    };
-    return sleet_emit(out, row, SLEET_COUNT(row), err);
-}
-
 /* Goes on after a bad reading, whose cause is in `err`. One reject stands for all of a message's, since each
  * would repeat its bytes. Returns false. */
 static bool finish_after_reject(struct validator *validator, sleet_collector *out, sleet_error *err)
@@ -92,7 +88,8 @@ static bool finish_after_reject(struct validator *validator, sleet_collector *ou
     for (enum unpacked found = UNPACKED_REJECT; found != UNPACKED_END;
          found = sleet_validator_next(validator, sleet_now_ms(out), &reading, err)) {
         bad += found == UNPACKED_REJECT;
-        bool ok = found == UNPACKED_READING ? emit(&reading, out, err) : report_fault(validator, out, err);
+        bool ok =
+            found == UNPACKED_READING ? reading_emit(&reading, out, err) : report_fault(validator, out, err);
         if (!ok && err->kind != SLEET_ERR_INPUT)
             return false;
     }
@@ -115,7 +112,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
         enum unpacked found = sleet_validator_next(validator, now_ms, &reading, err);
         if (found != UNPACKED_READING)
             return found == UNPACKED_END || finish_after_reject(validator, out, err);
-        if (!emit(&reading, out, err))
+        if (!reading_emit(&reading, out, err))
             return false;
     } while (config->shape.each);
     return true;

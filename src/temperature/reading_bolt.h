@@ -43,6 +43,10 @@ struct validator {
 void *sleet_validator_open(const void *config);
 void sleet_validator_close(void *self);
 
+/* As sleet_unpack_start, for a record that no engine has checked against `max_record_bytes`. */
+bool sleet_validator_start(struct validator *validator, const sleet_record *record, size_t bytes_max,
+                           sleet_error *err);
+
 /* As sleet_unpack_next, with the checks against the valid range and the clock. */
 enum unpacked sleet_validator_next(struct validator *validator, int64_t now_ms, struct reading *reading,
                                    sleet_error *err);

@@ -1,5 +1,6 @@
 #include "temperature/zone.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -84,13 +85,22 @@ bool sleet_zone_load(struct zone *zone, const char *name, sleet_error *err)
                           "tzdata package such as Europe/Berlin",
                           name);
 
+    static pthread_mutex_t selection = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&selection);
     const char *current = getenv("TZ");
     char *saved = current ? sleet_format("%s", current) : NULL;
     select_zone(name);
     survey_selected_zone(zone);
     select_zone(saved);
+    pthread_mutex_unlock(&selection);
     free(saved);
     return true;
+}
+
+/* glibc then only swaps a pointer, where adding a variable would free the list that getenv may be reading. */
+void sleet_zone_allow_threads(void)
+{
+    setenv("TZ", ":/etc/localtime", 0);
 }
 
 void sleet_zone_release(struct zone *zone)

@@ -19,8 +19,9 @@ struct zone {
 };
 
 /* `name` is UTC, a fixed offset or an IANA name. For the last, libc is asked through the TZ variable, which
- * is restored afterwards: call this while no other thread reads the environment. */
+ * is restored afterwards: call this, or else the next, before another thread can read the environment. */
 bool sleet_zone_load(struct zone *zone, const char *name, sleet_error *err);
+void sleet_zone_allow_threads(void);
 void sleet_zone_release(struct zone *zone);
 
 /* A time that a change skipped keeps the offset from before the change. A time that it repeated is the first
