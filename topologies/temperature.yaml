@@ -72,6 +72,11 @@ api:
   read_token: ${SLEET_API_READ_TOKEN:-}
   act_token: ${SLEET_API_ACT_TOKEN:-}
 
+# Long-term history: docs/history.md. It is off without a URL, and keeps everything without a retention.
+postgres:
+  url: ${SLEET_POSTGRES_URL:-}
+  retention: ${SLEET_POSTGRES_RETENTION:-}
+
 heartbeat:
   url: ${SLEET_HEARTBEAT_URL:-}
 

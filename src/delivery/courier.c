@@ -42,7 +42,7 @@ struct sleet_courier {
     int64_t warn_at_ms;
 };
 
-static bool is_rebuilt(const rd_kafka_message_t *record)
+bool sleet_record_is_rebuilt(const rd_kafka_message_t *record)
 {
     rd_kafka_headers_t *headers = NULL;
     const void *value = NULL;
@@ -54,7 +54,7 @@ static bool is_rebuilt(const rd_kafka_message_t *record)
 static bool offer(sleet_courier *courier, const rd_kafka_message_t *record)
 {
     const sleet_errand *errand = &courier->errand;
-    if (record->payload && !is_rebuilt(record))
+    if (record->payload && !sleet_record_is_rebuilt(record))
         return errand->admit(errand->owner, record);
     if (record->payload && errand->rebuilt)
         errand->rebuilt(errand->owner, record);

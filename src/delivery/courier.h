@@ -94,4 +94,7 @@ typedef struct sleet_figure_family {
 void sleet_courier_metrics(sleet_courier *const *couriers, size_t count, const char *label,
                            const sleet_figure_family *families, sleet_buf *page);
 
+/* Whether it only repeats an output, during a rebuild. */
+bool sleet_record_is_rebuilt(const rd_kafka_message_t *record);
+
 #endif

@@ -28,8 +28,8 @@ static const sleet_option options[] = {
     {0},
 };
 
-static bool check(struct validator *validator, int64_t now_ms, const struct reading *reading,
-                  sleet_error *err)
+bool sleet_validator_check(struct validator *validator, int64_t now_ms, const struct reading *reading,
+                           sleet_error *err)
 {
     if (!sleet_validity_check(&validator->validity, &validator->config->book.rules, reading, err))
         return false;
@@ -61,7 +61,7 @@ enum unpacked sleet_validator_next(struct validator *validator, int64_t now_ms, 
                                    sleet_error *err)
 {
     enum unpacked found = sleet_unpack_next(validator->unpacker, now_ms, reading, err);
-    if (found == UNPACKED_READING && !check(validator, now_ms, reading, err))
+    if (found == UNPACKED_READING && !sleet_validator_check(validator, now_ms, reading, err))
         found = UNPACKED_REJECT;
     if (found == UNPACKED_READING && validator->config->tally)
         count(validator, reading);

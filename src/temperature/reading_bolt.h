@@ -47,7 +47,11 @@ void sleet_validator_close(void *self);
 bool sleet_validator_start(struct validator *validator, const sleet_record *record, size_t bytes_max,
                            sleet_error *err);
 
-/* As sleet_unpack_next, with the checks against the valid range and the clock. */
+/* Against the valid range and the clock. */
+bool sleet_validator_check(struct validator *validator, int64_t now_ms, const struct reading *reading,
+                           sleet_error *err);
+
+/* As sleet_unpack_next, with that check. */
 enum unpacked sleet_validator_next(struct validator *validator, int64_t now_ms, struct reading *reading,
                                    sleet_error *err);
 

@@ -30,9 +30,9 @@ static const sleet_option top_options[] = {
 };
 
 static const char *const top_keys[] = {
-    "name",      "guarantee", "workers", "rejects", "max_pending", "max_record_bytes",
-    "max_keys",  "kafka",     "redis",   "spouts",  "bolts",       "notify",
-    "heartbeat", "api",       "plugins", NULL,
+    "name",      "guarantee", "workers",  "rejects", "max_pending", "max_record_bytes",
+    "max_keys",  "kafka",     "redis",    "spouts",  "bolts",       "notify",
+    "heartbeat", "api",       "postgres", "plugins", NULL,
 };
 
 static const sleet_option kafka_options[] = {

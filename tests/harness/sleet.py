@@ -101,5 +101,5 @@ class Sleet:
 
 
 def _may_inherit(name: str) -> bool:
-    accounts = ("SLEET_", "SENDGRID_", "TWILIO_", "SES_", "AWS_", "FCM_", "SLACK_", "PAGERDUTY_")
+    accounts = ("SLEET_", "SENDGRID_", "TWILIO_", "SES_", "AWS_", "FCM_", "SLACK_", "PAGERDUTY_", "PG")
     return not name.startswith(accounts) and not name.lower().endswith("_proxy")

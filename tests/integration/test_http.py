@@ -60,7 +60,7 @@ def test_metrics_count_what_happened(deployment):
         "validated": 31,  # One is the fault of the reading that was out of range.
         "invalid": 3,
         "averaged": 30,
-        "alerts": 1,
+        "alerts": 2,
     }
     try:
         replica.wait_until(lambda: figures() == expected, "the counters to settle")
