@@ -97,6 +97,7 @@ foreach(name reading alert average)
   sleet_embed(schemas/${name}.avsc ${name}_schema)
 endforeach()
 
+include(src/dashboard/assets.cmake)
 include(ops/package/package.cmake)
 
 if(SLEET_TESTS)
