@@ -50,7 +50,10 @@ else()
   target_link_libraries(sleet_allocator INTERFACE -Wl,--push-state,--no-as-needed ${MIMALLOC_LIBRARY} -Wl,--pop-state)
   target_compile_definitions(sleet_allocator INTERFACE SLEET_MIMALLOC)
   include(CheckIPOSupported)
-  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
+  # GCC cannot link clang's intermediate code, nor the reverse.
+  if(CMAKE_C_COMPILER_ID STREQUAL CMAKE_CXX_COMPILER_ID)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
+  endif()
 endif()
 if(SLEET_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
@@ -81,7 +84,8 @@ target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::H
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sleet ${cli_sources})
-target_compile_options(sleet PRIVATE ${SLEET_WARNINGS})
+# Rows in the tables of options leave out their last fields, which clang would refuse.
+target_compile_options(sleet PRIVATE ${SLEET_WARNINGS} -Wno-missing-field-initializers)
 target_link_libraries(sleet PRIVATE sleet_allocator sleet_io)
 
 # Makes a file a string literal in generated/NAME.inc, for what must work wherever the binary is.

@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "base/log.h"
 
 /* Within Kubernetes' default grace period. */
 #define STOP_SECONDS 25
+#define LAST_WORDS "stopping without waiting; unfinished work is read again next time"
 
 _Atomic bool sleet_stopping;
 static sleet_broker *_Atomic sleeper;
@@ -34,10 +38,10 @@ void sleet_stop(void)
 
 static void on_signal(int number)
 {
-    static const char message[] =
-        "sleet: stopping without waiting; unfinished work is read again next time\n";
     if (number == SIGALRM || (sleet_stopping && number == SIGINT)) {
-        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+        const char *line = sleet_log_is_json() ? "{\"level\":\"error\",\"message\":\"" LAST_WORDS "\"}\n"
+                                               : "sleet: " LAST_WORDS "\n";
+        (void)!write(STDERR_FILENO, line, strlen(line));
         _exit(1);
     }
     int saved = errno;
