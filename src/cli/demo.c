@@ -1,8 +1,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/demo_history.h"
 #include "cli/demo_sensors.h"
 #include "cli/demo_servers.h"
 #include "cli/demo_view.h"
@@ -19,6 +21,7 @@ static const char topology_text[] =
 
 typedef struct part {
     const sleet_topology *topology;
+    int64_t start_ms;
     int64_t duration_ms;
     bool (*run)(const struct part *self, sleet_error *err);
     bool ok;
@@ -33,12 +36,13 @@ static bool run_sensors(const part *self, sleet_error *err)
                              .duration_ms = self->duration_ms,
                              .script = demo_script};
     int64_t sent = 0;
-    return cli_fleet_run(&fleet, self->topology, &sent, err);
+    return demo_history_send(self->topology, self->start_ms, err) &&
+           cli_fleet_run(&fleet, self->topology, &sent, err);
 }
 
 static bool run_view(const part *self, sleet_error *err)
 {
-    return demo_view_run(self->topology, err);
+    return demo_view_run(self->topology, self->start_ms, err);
 }
 
 static bool run_service(const part *self, sleet_error *err)
@@ -59,9 +63,11 @@ static bool run_parts(const sleet_topology *topology, int64_t duration_ms, sleet
 {
     part parts[] = {{.run = run_service}, {.run = run_sensors}, {.run = run_view}};
     pthread_t threads[SLEET_COUNT(parts)];
+    int64_t start_ms = sleet_wall_ms();
     size_t started = 0;
     for (; started < SLEET_COUNT(parts); started++) {
         parts[started].topology = topology;
+        parts[started].start_ms = start_ms;
         parts[started].duration_ms = duration_ms;
         if (pthread_create(&threads[started], NULL, run_part, &parts[started]) != 0)
             break;
@@ -78,13 +84,20 @@ static bool run_parts(const sleet_topology *topology, int64_t duration_ms, sleet
     return ok;
 }
 
+static bool may_inherit(const char *name)
+{
+    /* The tokens let SLEET_HTTP be an address that others can reach. */
+    return strcmp(name, "SLEET_HTTP") == 0 || strcmp(name, "SLEET_WORKERS") == 0 ||
+           strcmp(name, "SLEET_API_READ_TOKEN") == 0 || strcmp(name, "SLEET_API_ACT_TOKEN") == 0;
+}
+
 /* The user's own servers, rules and accounts must stay out of it, whichever the topology names. */
 static void clear_environment(void)
 {
     for (const char *at = strstr(topology_text, "${"); at; at = strstr(at, "${")) {
         at += strlen("${");
         char *name = sleet_format("%.*s", (int)strcspn(at, ":}"), at);
-        if (strcmp(name, "SLEET_HTTP") != 0 && strcmp(name, "SLEET_WORKERS") != 0)
+        if (!may_inherit(name))
             unsetenv(name);
         free(name);
     }
@@ -138,7 +151,9 @@ const cli_command cli_demo = {
     .summary = "Watch the temperature topology at work, with nothing to set up",
     .details =
         "Runs it on an in-process broker and a private redis-server, with 50 simulated sensors, and prints\n"
-        "alerts, averages and the messages that would be sent. Nothing leaves this machine.",
+        "alerts, averages and the messages that would be sent. Its dashboard, whose address it prints, "
+        "starts\n"
+        "with a day of history. Nothing leaves this machine.",
     .flags = {[DURATION] = {"duration", "TIME", "2m", "How long to run"}},
     .run = run,
 };

@@ -25,22 +25,59 @@ static double excursion(double second, double start, double end, double warming,
     return fmax(0, (fmin(second, end) - start) * warming - fmax(0, second - end) * cooling);
 }
 
+/* Each holds the devices from the one before it up to `end`. */
+static const struct place {
+    int64_t end;
+    const char *location;
+    double usual;
+} places[] = {
+    {FRIDGE + 1, "Pharmacy fridge (door left open)", 6},
+    {FREEZER + 1, "Freezer 2 (compressor failing)", -22},
+    {VAN + 1, "Van 7 (battery running out)", 3},
+    {8, "Freezer hall", -24},
+    {14, "Pharmacy store", 5},
+    {26, "Van depot", 2.5},
+    {38, "Warehouse A", 18},
+    {DEMO_SENSORS, "Warehouse B", 21},
+};
+
+static const struct place *place_of(int64_t device)
+{
+    const struct place *place = places;
+    while (device >= place->end)
+        place++;
+    return place;
+}
+
+static double hundredths(double value)
+{
+    return round(value * 100) / 100;
+}
+
 bool demo_script(int64_t device, int64_t second, double *celsius, const char **location)
 {
     double at = (double)(second % STORY_SECONDS);
-    double value = 0.2 * sin((double)(second + device * 13) / 5);
-    if (device == FRIDGE) {
-        *location = "Pharmacy fridge (door left open)";
-        value += 6 + fmin(6, excursion(at, 0, 20, 1.5, 2));
-    } else if (device == FREEZER) {
-        *location = "Freezer 2 (compressor failing)";
-        value += -22 + excursion(at, 15, 80, 0.3, 1);
-    } else if (device == VAN) {
-        *location = "Van 7 (battery running out)";
-        value += 3;
-    } else {
-        value += 18 + (double)(device % 7);
-    }
-    *celsius = round(value * 100) / 100;
+    double value = place_of(device)->usual + 0.2 * sin((double)(second + device * 13) / 5);
+    if (device == FRIDGE)
+        value += fmin(6, excursion(at, 0, 20, 1.5, 2));
+    else if (device == FREEZER)
+        value += excursion(at, 15, 80, 0.3, 1);
+    *celsius = hundredths(value);
+    *location = place_of(device)->location;
     return device != VAN || at < 30 || at >= 70;
+}
+
+bool demo_past(int64_t device, int64_t minute, double *celsius, const char **location)
+{
+    double at = (double)minute;
+    double compressor = 0.5 * sin(at / 7 + (double)device);
+    double drift = 0.6 * sin(at / 170 + (double)device * 2);
+    double value = place_of(device)->usual + compressor + drift;
+    if (device == FRIDGE)
+        value += excursion(at, 420, 470, 0.1, 0.12) - excursion(at, 1000, 1060, 0.085, 0.1);
+    else if (device == FREEZER)
+        value += excursion(at, 780, 900, 0.085, 0.15);
+    *celsius = hundredths(value);
+    *location = place_of(device)->location;
+    return device != VAN || at < 600 || at >= 780;
 }

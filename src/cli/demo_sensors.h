@@ -13,4 +13,7 @@ extern const char demo_rules[];
 /* A cli_fleet's script, for one reading a second from each sensor. */
 bool demo_script(int64_t device, int64_t second, double *celsius, const char **location);
 
+/* The same for the day before the demo, by the minute. All is well by its end. */
+bool demo_past(int64_t device, int64_t minute, double *celsius, const char **location);
+
 #endif

@@ -9,6 +9,7 @@
 #include "kafka/client.h"
 #include "notify/notifier.h"
 #include "service/stop.h"
+#include "temperature/timestamp.h"
 
 #define POLL_MS 100
 
@@ -25,11 +26,14 @@ enum {
     MIN,
     MAX,
     FINAL,
+    TRIGGERED_AT,
+    HOUR_BUCKET,
     FIELDS
 };
 
-static const char *const sources[FIELDS] = {"deviceId", "status", "severity", "message", "average",
-                                            "count",    "min",    "max",      "final"};
+static const char *const sources[FIELDS] = {"deviceId", "status",      "severity",  "message",
+                                            "average",  "count",       "min",       "max",
+                                            "final",    "triggeredAt", "hourBucket"};
 
 #define TEXT(value) (int)(value).text.len, (value).text.data
 
@@ -66,21 +70,21 @@ static void describe_average(const sleet_json_value *hour, sleet_buf *text)
                      hour[FINAL].i64 ? "in the past hour" : "this hour", hour[MIN].f64, hour[MAX].f64);
 }
 
-static bool show(sleet_json_reader *json, sleet_str record, sleet_error *err)
+static bool show(sleet_json_reader *json, sleet_str record, int64_t start_ms, sleet_error *err)
 {
     sleet_json_value values[FIELDS];
     sleet_buf text = {0};
     bool ok = sleet_json_read(json, record, values, err);
-    if (ok && values[STATUS].kind == SLEET_JSON_STRING)
+    if (ok && values[STATUS].kind == SLEET_JSON_STRING && values[TRIGGERED_AT].i64 >= start_ms)
         ok = describe_alert(values, record, &text, err);
-    else if (ok && values[AVERAGE].kind == SLEET_JSON_F64)
+    else if (ok && values[AVERAGE].kind == SLEET_JSON_F64 && values[HOUR_BUCKET].i64 >= start_ms / HOUR_MS)
         describe_average(values, &text);
     ok = ok && cli_write_stdout(&text, err);
     sleet_buf_free(&text);
     return ok;
 }
 
-bool demo_view_run(const sleet_topology *topology, sleet_error *err)
+bool demo_view_run(const sleet_topology *topology, int64_t start_ms, sleet_error *err)
 {
     const sleet_pair fixed[] = {
         {"group.id", "demo-view"}, {"enable.auto.commit", "false"}, {"fetch.wait.max.ms", "100"}, {0}};
@@ -101,7 +105,7 @@ bool demo_view_run(const sleet_topology *topology, sleet_error *err)
         if (!message)
             continue;
         if (!message->err)
-            ok = show(json, (sleet_str){message->payload, message->len}, err);
+            ok = show(json, (sleet_str){message->payload, message->len}, start_ms, err);
         rd_kafka_message_destroy(message);
     }
     sleet_json_reader_free(json);

@@ -4,7 +4,7 @@
 
 #include "topology/topology.h"
 
-/* Runs until sleet_stop. */
-bool demo_view_run(const sleet_topology *topology, sleet_error *err);
+/* Runs until sleet_stop, and leaves out what happened before `start_ms`. */
+bool demo_view_run(const sleet_topology *topology, int64_t start_ms, sleet_error *err);
 
 #endif
