@@ -97,8 +97,12 @@ static void clear_environment(void)
     for (const char *at = strstr(topology_text, "${"); at; at = strstr(at, "${")) {
         at += strlen("${");
         char *name = sleet_format("%.*s", (int)strcspn(at, ":}"), at);
-        if (!may_inherit(name))
+        char *file = sleet_format("%s_FILE", name);
+        if (!may_inherit(name)) {
             unsetenv(name);
+            unsetenv(file);
+        }
+        free(file);
         free(name);
     }
 }
