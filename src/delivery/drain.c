@@ -180,8 +180,11 @@ void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _A
     free(watches);
 }
 
-void sleet_drain_source(const sleet_feed_source *source, const _Atomic bool *stop)
+void sleet_drain_sources(const sleet_feed_source *const *sources, size_t count, const _Atomic bool *stop)
 {
-    struct watch watch = open_watch(source, NULL);
-    drain(&watch, 1, stop);
+    struct watch *watches = sleet_alloc(count, sizeof *watches);
+    for (size_t i = 0; i < count; i++)
+        watches[i] = open_watch(sources[i], NULL);
+    drain(watches, count, stop);
+    free(watches);
 }

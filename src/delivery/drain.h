@@ -9,7 +9,7 @@
  * that makes no progress for some seconds, and as soon as `*stop` is set. */
 void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop);
 
-/* The same for a group that is not a courier's. */
-void sleet_drain_source(const sleet_feed_source *source, const _Atomic bool *stop);
+/* The same for groups that are not couriers'. */
+void sleet_drain_sources(const sleet_feed_source *const *sources, size_t count, const _Atomic bool *stop);
 
 #endif

@@ -162,7 +162,7 @@ void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop)
     if (notifier->channel_count)
         sleet_drain_couriers(notifier->couriers, notifier->channel_count, stop);
     if (notifier->recorder)
-        sleet_drain_source(sleet_recorder_source(notifier->recorder), stop);
+        sleet_drain_sources(&(const sleet_feed_source *){sleet_recorder_source(notifier->recorder)}, 1, stop);
 }
 
 bool sleet_notifier_working(const sleet_notifier *notifier, sleet_buf *why)
