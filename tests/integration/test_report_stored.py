@@ -1,0 +1,104 @@
+"""The compliance report of stored history, which must equal that of the same readings in a file."""
+
+import json
+
+import pytest
+
+from harness.admin import expire_all
+from harness.reading import DAY, HOUR, MINUTE, PAST, Reading
+from harness.records import REJECTS, Record
+from harness.sleet import encode, json_lines
+
+READINGS = [
+    Reading(device, PAST + n * 20 * MINUTE, 12 if device == "a" and n in (10, 11, 143) else 4 + n % 7 / 10)
+    for n in range(144)
+    for device in "ab"
+    if not 30 <= n < 45
+]
+TOTALS = ("deviceId", "day", "count", "min", "max")
+
+
+def report(deployment, *options, stdin=b""):
+    text = deployment.run("report", deployment.topology, *options, stdin=stdin).stdout
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def of_file(deployment, *options):
+    return report(deployment, "-", *options, stdin=json_lines(READINGS))
+
+
+def figures(days):
+    return [day | {"excursions": None} for day in days]
+
+
+def excursions(days, *names):
+    return [tuple(e[name] for name in names) for day in days for e in day["excursions"]]
+
+
+@pytest.fixture
+def filled(deployment):
+    deployment.use_rules("defaults: {low: 2, high: 8}")
+    deployment.init()
+    deployment.produce([*READINGS, Record(b"a", b"not a reading"), Reading("b", PAST + MINUTE, 900)])
+    return deployment
+
+
+def acknowledge(deployment):
+    replica = deployment.start()
+    incident = f"TEMP_a_{PAST + 143 * 20 * MINUTE}"
+    replica.wait_until(
+        lambda: incident in deployment.run("incidents", deployment.topology, "--format", "json").stdout,
+        "the open incident",
+    )
+    deployment.run("ack", deployment.topology, incident, "--by", "<Night shift>")
+    return replica
+
+
+RECORDED = [(8, 40, True, None), (8, None, True, "<Night shift>")]
+RECORD = ("threshold", "minutes", "recorded", "acknowledgedBy")
+
+
+def test_the_topic_gives_the_figures_and_redis_the_excursions(filled):
+    acknowledge(filled)
+    assert figures(report(filled)) == figures(of_file(filled))
+
+    filled.use_rules("defaults: {low: 2, high: 10}")
+    days = report(filled, "--devices", "a")
+    assert excursions(days, *RECORD) == RECORDED
+    assert excursions(days, "peak") == [(12,), (12,)]
+    assert "&#60;Night shift&#62;" in filled.run("report", filled.topology, "--format", "html").stdout
+
+
+def test_hourly_figures_stand_in_for_expired_readings_and_say_so(filled):
+    filled.run_until_end()
+    expire_all(filled.kafka, filled.input)
+    later = [Reading("a", PAST + 2 * DAY + n * HOUR, 5) for n in range(24)]
+    filled.produce(later)
+
+    days = report(filled)
+    fresh = days.pop(2)
+    assert (fresh["basis"], fresh["count"], fresh["coverage"]) == ("readings", 24, 1)
+    for day, exact in zip(days, of_file(filled), strict=True):
+        assert [day[name] for name in TOTALS] == [exact[name] for name in TOTALS]
+        assert day["average"] == pytest.approx(exact["average"])
+        assert day["basis"] == "hourly"
+        assert [day[name] for name in ("mkt", "minutesAbove", "minutesBelow", "coverage", "gaps")] == [None] * 5
+
+    shifted = report(filled, "--timezone", "Asia/Kolkata", "--devices", "b")
+    assert {day["basis"] for day in shifted} == {"hourly-shifted"}
+    assert sum(day["count"] for day in shifted) == len(READINGS) / 2
+
+
+def test_a_reading_that_was_ahead_of_the_clock_stays_rejected(deployment):
+    deployment.init(1)
+    good, early = Reading("a", PAST, 5), Reading("a", PAST + MINUTE, 30)
+    deployment.produce([good, early])
+    # The reject that a replica would have written, had the message come ahead of its timestamp.
+    headers = {"sleet-reason": "future_timestamp", "sleet-source": f"{deployment.input}:0:1"}
+    deployment.kafka.produce(deployment.topic(REJECTS), [Record(b"a", encode(early), headers=headers)])
+    assert [(day["count"], day["max"]) for day in report(deployment)] == [(1, 5)]
+
+
+def test_stored_history_needs_its_servers_and_takes_no_file_flags(sleet):
+    assert "Redis" in sleet.run("report", sleet.topology, status=1).log
+    assert "--dates describes a FILE" in sleet.run("report", sleet.topology, "--dates", "dmy", status=2).log
