@@ -26,11 +26,12 @@ static const char head[] =
     "h1,h2,h3{margin:1em 0 .3em;break-after:avoid}h2{border-bottom:2px solid}h2 small{font-weight:400}\n"
     "bdi{overflow-wrap:anywhere}dl{display:grid;grid-template-columns:8em 1fr;gap:.2em 1em}\n"
     "dt{font-weight:600}dd{margin:0}\n"
-    "table{border-collapse:collapse;width:100%;font-size:8.5pt;font-variant-numeric:tabular-nums}\n"
+    "table{border-collapse:collapse;width:100%;font-size:8pt;line-height:1.3;font-variant-numeric:tabular-"
+    "nums}\n"
     "th,td{padding:1px 5px;text-align:right;border-bottom:1px solid #d5dae0;white-space:nowrap}\n"
     "th{white-space:normal;vertical-align:bottom;border-color:#16202a}tr{break-inside:avoid}\n"
     ".text{text-align:left;white-space:normal}tr>:first-child{text-align:left}\n"
-    ".period{text-align:left;white-space:normal;width:7.5em}\n"
+    ".period{text-align:left;white-space:normal;width:7.5em}.gaps{width:27%}\n"
     ".out{font-weight:700;color:#a4161a;background:#fdecec}\n"
     "svg{display:block;width:100%;break-after:avoid}text{font-size:10px;fill:#444}.y{text-anchor:end}\n"
     ".band{fill:#e2f3e4}.limit{stroke:#23702f;stroke-dasharray:5 3}.grid{stroke:#0002;stroke-width:.6}\n"
@@ -68,12 +69,10 @@ static const char definitions[] =
     "<dt>" UNKNOWN "<dd>Not known. Where only hourly figures are left, nothing that depends on time is.\n"
     "</dl>\n";
 
-#define SWATCH(style) "<svg><rect class=\"" style "\" width=\"20\" height=\"9\"/></svg>"
-static const char key[] = "<p class=\"key\">" SWATCH("band") "Allowed band" SWATCH("gap") "Gap" SWATCH(
-    "warm") "Too warm (top edge)" SWATCH("cold") "Too cold (bottom edge)" SWATCH("hour") "An hour's min to "
-                                                                                         "max, where its "
-                                                                                         "readings are "
-                                                                                         "gone</p>\n";
+#define SWATCH(style, name) "<svg><rect class=\"" style "\" width=\"20\" height=\"9\"/></svg>" name
+static const char key[] =
+    "<p class=\"key\">" SWATCH("band", "Allowed band") SWATCH("gap", "Gap") SWATCH("warm", "Too warm (top)")
+        SWATCH("cold", "Too cold (bottom)") SWATCH("hour", "Hourly min to max only") "</p>\n";
 
 /* Isolated, so that right-to-left marks in it cannot turn the figures round. */
 static void write_text(sleet_str text, sleet_buf *out)
@@ -230,7 +229,7 @@ static void write_days(const struct evidence *evidence, const struct diary *diar
     sleet_chart_write(diary, days, count, evidence->zone, out);
     sleet_buf_append_text(out, key);
     sleet_buf_append_text(out, "<div class=\"wide\"><table><thead><tr><th>Day" FIGURE_HEADINGS
-                               "<th class=\"text\">Gaps<tbody>\n");
+                               "<th class=\"text gaps\">Gaps<tbody>\n");
     for (const struct day *day = days; day < days + count; day++)
         write_day(evidence, diary, day, out);
     sleet_buf_append_text(out, "</table></div>\n");

@@ -11,6 +11,7 @@
 
 #define BOUNDED_MS 20000
 #define RANGE_DAYS_MAX 3660
+#define TEXT_BYTES_PER_BYTE 5 /* About what a diary grows by when it is written. */
 #define DRAIN_FROM_BYTES (256 << 10)
 
 enum format {
@@ -149,7 +150,8 @@ static bool write_devices(const sleet_report *report, bool summary, sleet_buf *o
     bool ok = true;
     for (size_t i = 0; ok && i < ITEM_COUNT(struct dossier *, evidence->chosen); i++) {
         sleet_diary_fill(&diary, evidence, ITEMS(struct dossier *, evidence->chosen)[i]);
-        ok = sleet_evidence_within_bounds(evidence, out->len + 2 * (diary.days.len + diary.gaps.len), err);
+        size_t held = diary.days.len + diary.gaps.len + diary.dossier->excursions.len;
+        ok = sleet_evidence_within_bounds(evidence, out->len + TEXT_BYTES_PER_BYTE * held, err);
         if (!ok || diary.days.len == 0)
             continue;
         if (report->format != FORMAT_HTML)

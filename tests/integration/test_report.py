@@ -171,7 +171,10 @@ def test_limits_follow_each_reading_and_filters_choose_devices(sleet):
         for n, place in enumerate(places[device])
     ]
     vans = report(sleet, readings, "--devices", "van-*,none")
-    assert [(d["deviceId"], d["minutesAbove"], d["high"]) for d in vans] == [("van-1", 1, 35), ("van-2", 2, 8)]
+    assert [(d["deviceId"], d["minutesAbove"], d["high"]) for d in vans] == [
+        ("van-1", 1, 35),
+        ("van-2", 2, 8),
+    ]
     assert [d["deviceId"] for d in report(sleet, readings, "--location", "Dock")] == ["van-1"]
 
 

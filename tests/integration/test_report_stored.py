@@ -82,7 +82,9 @@ def test_hourly_figures_stand_in_for_expired_readings_and_say_so(filled):
         assert [day[name] for name in TOTALS] == [exact[name] for name in TOTALS]
         assert day["average"] == pytest.approx(exact["average"])
         assert day["basis"] == "hourly"
-        assert [day[name] for name in ("mkt", "minutesAbove", "minutesBelow", "coverage", "gaps")] == [None] * 5
+        assert [day[name] for name in ("mkt", "minutesAbove", "minutesBelow", "coverage", "gaps")] == [
+            None
+        ] * 5
 
     shifted = report(filled, "--timezone", "Asia/Kolkata", "--devices", "b")
     assert {day["basis"] for day in shifted} == {"hourly-shifted"}
