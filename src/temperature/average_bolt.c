@@ -149,6 +149,24 @@ static void plan_sweep(const struct average_config *config, struct hours *hours,
     hours->sweep_ms = now_ms + SWEEP_AFTER_MS;
 }
 
+/* A silent device's newest hour never moves, so its older ones go by the clock. The newest stays, to tell a
+ * straggler from a first reading. */
+static void watch_for_expiry(const struct average_config *config, struct hours *hours, sleet_collector *out)
+{
+    const struct slot *newest = &hours->slots[SLOT_NEWEST];
+    if (newest->closed && hours->span_count && hours->sweep_ms == SLEET_NEVER) {
+        hours->sweep_floor = newest->bucket;
+        hours->sweep_ms = sleet_now_ms(out) + config->history_ms;
+    }
+    set_timer(hours, out);
+}
+
+static void call_off_expiry(struct hours *hours)
+{
+    if (hours->slots[SLOT_NEWEST].closed && hours->sweep_floor == hours->slots[SLOT_NEWEST].bucket)
+        hours->sweep_ms = SLEET_NEVER;
+}
+
 static bool expire_hours(const struct average_config *config, struct hours *hours, sleet_collector *out,
                          sleet_error *err)
 {
@@ -213,6 +231,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
     int32_t bucket = (int32_t)sleet_window_number(&hourly, reading.at_ms);
     enum slot_name name = SLOT_NEWEST;
     if (first || bucket > hours->slots[SLOT_NEWEST].bucket) {
+        call_off_expiry(hours);
         hours = open_newest(hours, bucket, out, err);
     } else if (bucket < hours->slots[SLOT_NEWEST].bucket) {
         if (!check_not_too_late(config, hours, bucket, out, err))
@@ -221,8 +240,10 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
         if (hours->slots[name].totals.count == 0 || hours->slots[name].bucket != bucket)
             hours = open_corrected(hours, bucket, out, err);
     }
-    if (hours)
+    if (hours) {
+        call_off_expiry(hours);
         hours = count_in(hours, name, &reading, out, err);
+    }
     return hours && expire_hours(config, hours, out, err);
 }
 
@@ -246,20 +267,28 @@ static bool on_timer(void *self, int64_t clock_ms, sleet_collector *out, sleet_e
         if (has_expired_hours(config, hours))
             plan_sweep(config, hours, sleet_later(clock_ms, sleet_now_ms(out)));
     }
-    set_timer(hours, out);
+    watch_for_expiry(config, hours, out);
     return true;
 }
 
 static bool flush(void *self, int64_t clock_ms, sleet_collector *out, sleet_error *err)
 {
-    (void)self;
     struct hours *hours = sleet_state(out, NULL);
     const struct slot *newest = &hours->slots[SLOT_NEWEST];
     bool over = newest->totals.count && sleet_window_closing_ms(&hourly, newest->bucket) <= clock_ms;
     bool ok = settle_correction(hours, out, err) &&
               (over ? close_newest(hours, out, err) : publish(hours, SLOT_NEWEST, out, err));
-    set_timer(hours, out);
+    watch_for_expiry(self, hours, out);
     return ok;
+}
+
+static bool on_refresh(void *self, sleet_collector *out, sleet_error *err)
+{
+    (void)err;
+    struct hours *hours = sleet_state(out, NULL);
+    if (hours->trail.started)
+        watch_for_expiry(self, hours, out);
+    return true;
 }
 
 static bool configure(void *memory, const sleet_field *input, sleet_error *err)
@@ -286,4 +315,5 @@ const sleet_bolt_type sleet_temperature_average_bolt = {
     .state_version = HOURS_VERSION,
     .on_timer = on_timer,
     .flush = flush,
+    .on_refresh = on_refresh,
 };

@@ -50,6 +50,30 @@ static void every_tenth_reading_publishes_and_a_later_hour_closes(void **unused)
     assert_string_equal(last_average("d", START_HOUR - 1)->location, "");
 }
 
+static void a_silent_devices_hours_expire_by_the_clock(void **unused)
+{
+    (void)unused;
+    plant_start((struct plant_setup){0});
+    plant_send("d", START_MS - HOUR_MS, 4);
+    plant_send("d", START_MS, 4);
+    plant_advance(CLOSING_MS + 1);
+
+    /* Any reading starts the wait again. */
+    plant_advance(CLOSING_MS + HISTORY_MS - 1);
+    plant_send("d", START_MS - HOUR_MS + 1, 6);
+    plant_advance(CLOSING_MS + HISTORY_MS + HOUR_MS);
+    plant_send("d", START_MS - HOUR_MS + 2, 8);
+    plant_advance(CLOSING_MS + HISTORY_MS + 2 * HOUR_MS);
+    assert_int_equal(last_average("d", START_HOUR - 1)->count, 3);
+
+    plant_advance(CLOSING_MS + 2 * HISTORY_MS + 3 * HOUR_MS);
+    plant_send("d", START_MS - HOUR_MS + 3, 8);
+    assert_rejected("too_late", "oldest that is kept");
+    plant_send("d", START_MS + 1, 6);
+    plant_finish();
+    assert_int_equal(last_average("d", START_HOUR)->count, 2);
+}
+
 static void the_clock_closes_an_hour_once(void **unused)
 {
     (void)unused;
@@ -284,6 +308,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_freezer_has_a_negative_maximum),
         cmocka_unit_test(every_tenth_reading_publishes_and_a_later_hour_closes),
+        cmocka_unit_test(a_silent_devices_hours_expire_by_the_clock),
         cmocka_unit_test(the_clock_closes_an_hour_once),
         cmocka_unit_test(corrections_share_a_record),
         cmocka_unit_test(only_the_previous_reading_can_be_repeated),

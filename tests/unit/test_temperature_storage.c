@@ -215,6 +215,9 @@ static void a_sweep_skips_the_years_between_hours(void **unused)
     assert_int_equal(fake.now_ms, NOW_HOUR * HOUR_MS + MINUTE_MS);
     assert_true(fake.stored_count == 1 && fake.drops == 80 && fake.gets == 0);
     fire_timer();
+    assert_int_equal(fake.timer_ms, fake.now_ms + 720 * HOUR_MS);
+    fire_timer();
+    assert_int_equal(fake.stored_count, 0);
     assert_int_equal(fake.timer_ms, SLEET_NEVER);
 }
 
@@ -228,7 +231,7 @@ static void a_sweep_uses_the_newest_hour_of_a_minute_ago(void **unused)
     assert_int_equal(fake.stored_count, 998);
     fire_timer();
     assert_int_equal(fake.stored_count, 720);
-    assert_int_equal(fake.timer_ms, SLEET_NEVER);
+    assert_int_equal(fake.timer_ms, fake.now_ms + 720 * HOUR_MS);
 }
 
 static void a_damaged_hour_is_fatal(void **unused)
