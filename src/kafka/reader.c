@@ -164,7 +164,7 @@ static bool classify(const rd_kafka_message_t *message, sleet_fetched_kind *kind
     }
 }
 
-static uint32_t stage_metadata(sleet_buf *bytes, const rd_kafka_message_t *message)
+uint32_t sleet_kafka_metadata(sleet_buf *bytes, const rd_kafka_message_t *message)
 {
     size_t before = bytes->len;
     sleet_metadata_start(bytes, rd_kafka_message_timestamp(message, NULL));
@@ -201,7 +201,7 @@ static void stage_message(rd_kafka_message_t *message, void *context)
     if (message->payload)
         sleet_buf_append(&reader->bytes, message->payload, message->len);
     if (graph->reads_metadata && !forwarded && kind == SLEET_FETCHED_RECORD)
-        header.metadata_len = stage_metadata(&reader->bytes, message);
+        header.metadata_len = sleet_kafka_metadata(&reader->bytes, message);
     sleet_buf_append(&reader->records, &header, sizeof header);
     /* One compressed fetch can hold far more than the queue's bound. The rest stays in the queue. */
     if (reader->bytes.len >= reader->queue_bytes_max)
