@@ -28,6 +28,9 @@ void sleet_kafka_close(rd_kafka_t *client);
 int64_t sleet_kafka_setting(const rd_kafka_conf_t *conf, const char *name);
 void sleet_kafka_set(rd_kafka_conf_t *conf, const char *name, int64_t value);
 
+/* Appends a record's time and headers, as sleet_record's `metadata` holds them. Returns their size. */
+uint32_t sleet_kafka_metadata(sleet_buf *bytes, const rd_kafka_message_t *message);
+
 /* Turns an error code into SLEET_ERR_RETRY: "Kafka: cannot DOING: CAUSE". */
 bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *err);
 

@@ -3,8 +3,6 @@
 #ifndef SLEET_KAFKA_READER_H
 #define SLEET_KAFKA_READER_H
 
-#include <librdkafka/rdkafka.h>
-
 #include "runtime/broker.h"
 #include "topology/topology.h"
 
@@ -17,8 +15,5 @@ void sleet_reader_free(sleet_reader *reader);
 
 /* As in runtime/broker.h. */
 size_t sleet_reader_fetch(sleet_reader *reader, sleet_fetched *fetched, size_t most);
-
-/* Appends a record's time and headers, as sleet_record's `metadata` holds them. Returns their size. */
-uint32_t sleet_kafka_metadata(sleet_buf *bytes, const rd_kafka_message_t *message);
 
 #endif
