@@ -80,7 +80,7 @@ target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgCo
 
 sleet_library(sleet_io kafka redis http notify delivery postgres report api dashboard service)
 target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 PkgConfig::LIBPQ
-  OpenSSL::Crypto ${CIVETWEB_LIBRARY} PkgConfig::MICROHTTPD ${WSLAY_LIBRARY})
+  OpenSSL::SSL ${CIVETWEB_LIBRARY} PkgConfig::MICROHTTPD ${WSLAY_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sleet ${cli_sources})
