@@ -22,7 +22,7 @@ paths:
       operationId: listDevices
       summary: Devices, ordered by the bytes of their location and then of their id.
       parameters:
-        - {name: status, in: query, description: One or more., explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Status"}}}
+        - {name: status, in: query, description: One or more. By default all but retired., explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Status"}}}
         - {name: location, in: query, description: Exactly this location., schema: {type: string}}
         - {name: search, in: query, description: Part of the id or the location. ASCII letters match in either case., schema: {type: string}}
         - $ref: "#/components/parameters/limit"
@@ -38,7 +38,7 @@ paths:
                 required: [devices, total, next, freshness]
                 properties:
                   devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
-                  total: {type: integer, description: "All devices, whatever the filters."}
+                  total: {type: integer, description: "All devices but the retired, whatever the filters."}
                   next: {$ref: "#/components/schemas/Next"}
                   freshness: {$ref: "#/components/schemas/Freshness"}
         default: {$ref: "#/components/responses/Error"}
@@ -221,6 +221,7 @@ paths:
       summary: The compliance report of stored history, as `sleet report` writes it.
       parameters:
         - {name: format, in: query, schema: {enum: [json, csv, html], default: json}}
+        - {name: table, in: query, description: A page has both., schema: {enum: [days, excursions], default: days}}
         - {name: deviceId, in: query, schema: {type: string}}
         - {name: location, in: query, schema: {type: string}}
         - {name: from, in: query, description: The first local day., schema: {type: string, format: date}}
@@ -422,6 +423,7 @@ components:
         openIncidents: {type: integer}
         silences: {type: integer}
         devices:
+          description: By status. `total` leaves out the retired.
           type: object
           additionalProperties: {type: integer}
           propertyNames: {anyOf: [{const: total}, {$ref: "#/components/schemas/Status"}]}
@@ -477,7 +479,7 @@ components:
       required: [devices, reload, freshness]
       properties:
         devices: {type: array, description: Those that changed since the last such message., items: {$ref: "#/components/schemas/Device"}}
-        reload: {type: boolean, description: "Over 1,000 changed, some were removed or the rules changed, so list them again."}
+        reload: {type: boolean, description: "Over 1,024 changed, some were removed or the rules changed, so list them again."}
         freshness: {$ref: "#/components/schemas/Freshness"}
 
     Message:

@@ -1,23 +1,23 @@
-/* Serves a few read-only pages of plain text. */
+/* An HTTP server with a thread for each connection. When there are too many, the oldest that is not a
+ * WebSocket is cut off, so no number of slow clients can keep a new one out. */
 #ifndef SLEET_HTTP_SERVER_H
 #define SLEET_HTTP_SERVER_H
 
-#include <sleet/buffer.h>
+#include "http/exchange.h"
 
-/* Lists of pages end with {0}. `write` runs on the server's threads, and returns the HTTP status. */
-typedef struct sleet_page {
-    const char *path;
-    const char *content_type;
-    int (*write)(void *context, sleet_buf *body);
-} sleet_page;
+#define SLEET_HTTP_CONNECTIONS_MAX 256
+#define SLEET_HTTP_BODY_BYTES_MAX 16384
 
 typedef struct sleet_http sleet_http;
 
-/* `address` is host:port; port 0 takes a free one, which is logged. The pages must be static. */
-sleet_http *sleet_http_start(const char *address, const sleet_page *pages, void *context, sleet_error *err);
+/* Runs on the connection's thread, and fills in the answer. */
+typedef void sleet_http_handler(void *context, sleet_exchange *exchange);
 
-/* No page is written after this. The server itself ends with the process: CivetWeb takes up to 2 s to stop.
- */
-void sleet_http_retire(sleet_http *http);
+/* `address` is host:port; port 0 takes a free one, which is logged. */
+sleet_http *sleet_http_start(const char *address, sleet_http_handler *handle, void *context,
+                             sleet_error *err);
+
+/* Cuts every connection off, and waits for the handlers. */
+void sleet_http_stop(sleet_http *http);
 
 #endif

@@ -2,19 +2,20 @@
 
 #include <inttypes.h>
 
+#include "base/wire.h"
 #include "redis/command.h"
 
 #define LAYOUT_SUFFIX ":layout"
 
-/* Calls `each(field, started, reading)` for the live replicas and `gone(field)` for the others. */
+/* Calls `each(field, started, reading, figures)` for the live replicas and `gone(field)` for the others. */
 #define VISIT_REPLICAS                                                                                       \
     "local time = redis.call('TIME')\n"                                                                      \
     "local now = time[1] * 1000 + math.floor(time[2] / 1000)\n"                                              \
     "local function visit(each, gone)\n"                                                                     \
     "  local all = redis.call('HGETALL', KEYS[1])\n"                                                         \
     "  for i = 1, #all, 2 do\n"                                                                              \
-    "    local seen, started, reading = all[i + 1]:match('^1 (%d+) (%d+) (%d)$')\n"                          \
-    "    if seen and now - seen <= 5000 then each(all[i], started, reading)\n"                               \
+    "    local seen, started, reading, figures = all[i + 1]:match('^1 (%d+) (%d+) (%d) (.*)$')\n"            \
+    "    if seen and now - seen <= 5000 then each(all[i], started, reading, figures)\n"                      \
     "    elseif seen then gone(all[i]) end\n"                                                                \
     "  end\n"                                                                                                \
     "end\n"
@@ -25,13 +26,14 @@ static const char report_script[] =
     "local since = now\n"
     "visit(function(field, started) if field == ARGV[1] then since = started end end,\n"
     "      function(field) redis.call('HDEL', KEYS[1], field) end)\n"
-    "return redis.call('HSET', KEYS[1], ARGV[1], string.format('1 %d %d %d', now, since, ARGV[2]))\n";
+    "return redis.call('HSET', KEYS[1], ARGV[1], string.format('1 %d %d %d ', now, since, ARGV[2]) .. ARGV[3])\n";
 
 static const char describe_script[] =
     VISIT_REPLICAS
     "local facts = {redis.call('HEXISTS', KEYS[1], 'inactive'), 0, 0, 0}\n"
-    "visit(function(_, started, reading)\n"
-    "  facts = {facts[1], facts[2] + 1, facts[3] + reading, math.max(facts[4], now - started)}\n"
+    "visit(function(_, started, reading, figures)\n"
+    "  facts[2], facts[3], facts[4] = facts[2] + 1, facts[3] + reading, math.max(facts[4], now - started)\n"
+    "  facts[#facts + 1] = figures\n"
     "end, function() end)\n"
     "return facts\n";
 // clang-format on
@@ -77,11 +79,12 @@ bool sleet_control_set_active(sleet_redis *redis, const char *name, bool active,
 }
 
 bool sleet_control_report(sleet_redis *redis, const char *name, uint64_t replica, bool reading,
-                          sleet_error *err)
+                          sleet_str figures, sleet_error *err)
 {
     sleet_command command = command_on("EVAL", report_script, name);
     sleet_command_addf(&command, "replica:%" PRIx64, replica);
     sleet_command_addf(&command, "%d", reading);
+    sleet_command_add(&command, figures);
     return call_for_number(&command, redis, NULL, err);
 }
 
@@ -92,16 +95,10 @@ bool sleet_control_leave(sleet_redis *redis, const char *name, uint64_t replica,
     return call_for_number(&command, redis, NULL, err);
 }
 
-bool sleet_control_describe(sleet_redis *redis, const char *name, sleet_control_facts *facts,
-                            sleet_error *err)
+bool sleet_control_describe_figures(sleet_redis *redis, const char *name, sleet_control_facts *facts,
+                                    sleet_buf *figures, sleet_error *err)
 {
-    sleet_command command = {0};
-    sleet_command_add_words(&command, "EXISTS");
-    sleet_command_addf(&command, "%s" LAYOUT_SUFFIX, name);
-    int64_t has_state = 0;
-    if (!call_for_number(&command, redis, &has_state, err))
-        return false;
-    command = command_on("EVAL", describe_script, name);
+    sleet_command command = command_on("EVAL", describe_script, name);
     redisReply *reply = sleet_command_call(&command, redis, err);
     if (!reply)
         return false;
@@ -109,8 +106,24 @@ bool sleet_control_describe(sleet_redis *redis, const char *name, sleet_control_
                                    .replicas = reply->element[1]->integer,
                                    .reading = reply->element[2]->integer,
                                    .uptime_ms = reply->element[3]->integer};
-    facts->known = has_state || !facts->active || facts->replicas;
+    facts->known = !facts->active || facts->replicas;
+    for (size_t i = reply->elements - (size_t)facts->replicas; figures && i < reply->elements; i++)
+        wire_put_str(figures, sleet_reply_str(reply->element[i]));
     freeReplyObject(reply);
+    return true;
+}
+
+bool sleet_control_describe(sleet_redis *redis, const char *name, sleet_control_facts *facts,
+                            sleet_error *err)
+{
+    sleet_command command = {0};
+    sleet_command_add_words(&command, "EXISTS");
+    sleet_command_addf(&command, "%s" LAYOUT_SUFFIX, name);
+    int64_t has_state = 0;
+    if (!call_for_number(&command, redis, &has_state, err) ||
+        !sleet_control_describe_figures(redis, name, facts, NULL, err))
+        return false;
+    facts->known = facts->known || has_state;
     return true;
 }
 

@@ -16,6 +16,7 @@ typedef struct place {
     uint64_t token; /* Under another, the list may have been rolled back. */
     uint64_t first;
     uint64_t next;
+    bool known;
 } place;
 
 struct sleet_follower {
@@ -59,6 +60,11 @@ bool sleet_follower_count_shards(sleet_follower *follower, int32_t *count, sleet
     *count = reply->type == REDIS_REPLY_STRING ? sleet_layout_homes(reply->str) : 0;
     freeReplyObject(reply);
     return true;
+}
+
+void sleet_follower_rewind(sleet_follower *follower)
+{
+    follower->place_count = 0;
 }
 
 static place *place_of(sleet_follower *follower, int32_t shard)
@@ -128,8 +134,8 @@ bool sleet_follower_poll(sleet_follower *follower, int32_t shard, sleet_follow_f
         ok = reply && read_extent(shard, reply->element, &extent, err);
         /* The page was asked for by position, so it is of no use if the list has been trimmed since. */
         bool aimed = extent.token == at->token && extent.first == at->first;
-        if (extent.token != at->token || at->next < extent.first || at->next > extent.next) {
-            *at = (place){extent.token, extent.first, extent.first};
+        if (!at->known || extent.token != at->token || at->next < extent.first || at->next > extent.next) {
+            *at = (place){extent.token, extent.first, extent.first, true};
             result->whole = true;
             aimed = false;
         }

@@ -26,6 +26,9 @@ typedef struct sleet_followed {
 bool sleet_follower_poll(sleet_follower *follower, int32_t shard, sleet_follow_fn *on_key, void *context,
                          sleet_followed *result, sleet_error *err);
 
+/* The next poll of each shard gives all again. */
+void sleet_follower_rewind(sleet_follower *follower);
+
 typedef void sleet_archived_fn(void *context, int64_t index, sleet_str value);
 
 /* Gives those of a key's archive values from `first` to `last` that exist, in order. */

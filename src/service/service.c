@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <signal.h>
 
+#include "api/api.h"
 #include "base/log.h"
 #include "delivery/delivery.h"
 #include "http/server.h"
@@ -23,6 +24,7 @@ typedef struct service {
     sleet_notifier *notifier;
     sleet_delivery *delivery;
     sleet_switch *activity;
+    sleet_api *api;
 } service;
 
 /* Stays 200 through an outage: restarting this process would not mend Kafka or Redis. */
@@ -55,12 +57,43 @@ static bool is_working(void *context, sleet_buf *why)
     return sleet_runtime_working(self->runtime, why) && sleet_notifier_working(self->notifier, why);
 }
 
-static const sleet_page pages[] = {
+/* These need no token, and wait for nothing that the API uses. */
+static const struct page {
+    const char *path;
+    const char *content_type;
+    int (*write)(void *context, sleet_buf *body);
+} pages[] = {
     {"/healthz", PLAIN_TEXT, write_health},
     {"/readyz", PLAIN_TEXT, write_readiness},
     {"/metrics", "text/plain; version=0.0.4; charset=utf-8", write_metrics},
-    {0},
 };
+
+static void answer(void *context, sleet_exchange *exchange)
+{
+    service *self = context;
+    const struct page *page = pages;
+    while (page < pages + SLEET_COUNT(pages) && strcmp(page->path, exchange->path) != 0)
+        page++;
+    sleet_exchange_add_header(exchange, "X-Content-Type-Options", "nosniff");
+    sleet_exchange_add_header(exchange, "Cross-Origin-Resource-Policy", "same-origin");
+    if (page == pages + SLEET_COUNT(pages)) {
+        sleet_api_answer(self->api, exchange);
+        return;
+    }
+    sleet_exchange_add_header(exchange, "Allow", "GET, HEAD");
+    sleet_exchange_add_header(exchange, "Cache-Control", "no-store");
+    exchange->content_type = page->content_type;
+    if (sleet_api_is_foreign_browser(exchange))
+        exchange->status = 403;
+    else
+        exchange->status = strcmp(exchange->method, "GET") == 0 ? page->write(self, &exchange->answer) : 405;
+}
+
+static sleet_http *start_http(service *self, const sleet_topology *topology, sleet_error *err)
+{
+    self->api = sleet_api_new(topology, self->runtime, err);
+    return self->api ? sleet_http_start(topology->http_address, answer, self, err) : NULL;
+}
 
 static void close_broker(service *self, sleet_broker **broker)
 {
@@ -88,7 +121,7 @@ static bool serve(const sleet_topology *topology, bool until_end, sleet_error *e
         goto done;
     options.paused = sleet_switch_paused(self.activity);
     self.runtime = sleet_runtime_new(&options);
-    if (topology->http_address && !(http = sleet_http_start(topology->http_address, pages, &self, err)))
+    if (topology->http_address && !(http = start_http(&self, topology, err)))
         goto done;
 
     sleet_log(SLEET_LOG_INFO, "starting %s: %s, %zu worker%s", topology->name,
@@ -108,7 +141,8 @@ static bool serve(const sleet_topology *topology, bool until_end, sleet_error *e
     }
 done:
     close_broker(&self, &options.broker);
-    sleet_http_retire(http);
+    sleet_http_stop(http);
+    sleet_api_free(self.api);
     sleet_delivery_free(self.delivery);
     sleet_notifier_free(self.notifier);
     sleet_runtime_free(self.runtime);
@@ -132,7 +166,9 @@ bool sleet_check_servers(const sleet_topology *topology, sleet_error *err)
 
 bool sleet_check(const sleet_topology *topology, sleet_error *err)
 {
-    sleet_notifier *notifier = sleet_check_servers(topology, err) ? sleet_notifier_new(topology, err) : NULL;
+    sleet_notifier *notifier = sleet_check_servers(topology, err) && sleet_api_check(topology, err)
+                                   ? sleet_notifier_new(topology, err)
+                                   : NULL;
     sleet_delivery *delivery = notifier ? sleet_delivery_new(topology, err) : NULL;
     bool ok = delivery != NULL;
     sleet_delivery_free(delivery);

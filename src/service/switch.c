@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/tally.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -19,11 +20,14 @@ struct sleet_switch {
     pthread_t thread;
     bool started;
     _Atomic bool paused;
+    struct tally tally;
+    sleet_buf figures;
 
     pthread_mutex_t lock;
     pthread_cond_t stopping;
     sleet_runtime *runtime; /* NULL once stopped. */
     sleet_broker *broker;
+    const sleet_graph *graph;
 };
 
 sleet_switch *sleet_switch_new(const sleet_topology *topology, sleet_error *err)
@@ -35,6 +39,7 @@ sleet_switch *sleet_switch_new(const sleet_topology *topology, sleet_error *err)
     self->name = sleet_format("%s", topology->name);
     self->replica = sleet_random();
     self->redis = redis;
+    self->graph = &topology->graph;
     self->paused = true;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->stopping, NULL);
@@ -51,8 +56,18 @@ static void destroy(sleet_switch *self)
     pthread_cond_destroy(&self->stopping);
     pthread_mutex_destroy(&self->lock);
     sleet_redis_free(self->redis);
+    sleet_tally_release(&self->tally);
+    sleet_buf_free(&self->figures);
     free(self->name);
     free(self);
+}
+
+static void pack_figures(sleet_switch *self)
+{
+    sleet_figures *figures = sleet_alloc(self->graph->node_count, sizeof *figures);
+    sleet_runtime_figures(self->runtime, figures);
+    self->figures.len = 0;
+    sleet_tally_pack(&self->tally, self->graph, figures, sleet_steady_ms(), &self->figures);
 }
 
 /* Outages are the runtime's to report. */
@@ -76,9 +91,12 @@ static void *follow(void *argument)
             self->broker->wake(self->broker);
         }
         bool reading = self->runtime && sleet_runtime_reads_input(self->runtime);
+        if (self->runtime)
+            pack_figures(self);
         pthread_mutex_unlock(&self->lock);
         if (answered)
-            sleet_control_report(self->redis, self->name, self->replica, reading || active, &ignored);
+            sleet_control_report(self->redis, self->name, self->replica, reading || active,
+                                 sleet_buf_str(&self->figures), &ignored);
 
         bool waited_for = self->paused && (reading || !answered);
         int64_t next_ms = sleet_steady_ms() + (waited_for ? SOON_MS : SLEET_REPORT_EVERY_MS);

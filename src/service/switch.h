@@ -1,4 +1,4 @@
-/* Follows `sleet activate` and `deactivate`, and tells `sleet list` that this replica lives. */
+/* Follows `sleet activate` and `deactivate`, and tells the group that this replica lives, and its metrics. */
 #ifndef SLEET_SERVICE_SWITCH_H
 #define SLEET_SERVICE_SWITCH_H
 
