@@ -9,10 +9,10 @@
 #define FIRST_FLAG 256 /* Above every short option's letter. */
 
 const cli_command *const cli_commands[] = {
-    &cli_demo,     &cli_check,     &cli_components,  &cli_graph,      &cli_init,  &cli_run,
-    &cli_list,     &cli_status,    &cli_activate,    &cli_deactivate, &cli_reset, &cli_replay,
-    &cli_import,   &cli_simulate,  &cli_tail,        &cli_incidents,  &cli_ack,   &cli_silence,
-    &cli_silences, &cli_unsilence, &cli_notify_test, &cli_report,     NULL};
+    &cli_demo,        &cli_check,    &cli_components, &cli_graph, &cli_init,    &cli_run,      &cli_list,
+    &cli_status,      &cli_activate, &cli_deactivate, &cli_reset, &cli_replay,  &cli_report,   &cli_import,
+    &cli_simulate,    &cli_tail,     &cli_incidents,  &cli_ack,   &cli_silence, &cli_silences, &cli_unsilence,
+    &cli_notify_test, NULL};
 
 const cli_command *cli_find_command(const char *name)
 {

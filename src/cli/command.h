@@ -49,7 +49,7 @@ extern const cli_command cli_init;
 extern const cli_command cli_list;
 extern const cli_command cli_notify_test;
 extern const cli_command cli_replay;
-extern const cli_command cli_report __attribute__((weak));
+extern const cli_command cli_report;
 extern const cli_command cli_reset;
 extern const cli_command cli_run;
 extern const cli_command cli_silence;
