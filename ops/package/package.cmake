@@ -92,6 +92,7 @@ install(FILES ops/package/completion/sleet.zsh DESTINATION ${CMAKE_INSTALL_DATAD
   RENAME _sleet)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES src/dashboard/web/licences.txt TYPE DOC)
 
 # The program prints its own manual. It does so here, so that no build has to run what it has built.
 install(CODE "set(program \"$<TARGET_FILE:sleet>\")
