@@ -1,0 +1,1 @@
+../../../../topologies/temperature.yaml
