@@ -48,32 +48,27 @@ const sleet_table_kind sleet_acknowledgements_table = {
     "INSERT INTO acknowledgements SELECT * FROM staged ORDER BY incident_id, at ON CONFLICT DO NOTHING",
 };
 
-struct month {
-    int64_t start_ms;
-    int64_t end_ms;
-};
-
 /* As add_month in the schema has them. */
-static struct month month_of(int64_t at_ms)
+static sleet_month month_of(int64_t at_ms)
 {
-    static const struct month early = {TIMESTAMP_MIN_MS, INT64_C(946684800000)};
-    static const struct month late = {INT64_C(4102444800000), INT64_MAX};
+    static const sleet_month early = {TIMESTAMP_MIN_MS, INT64_C(946684800000)};
+    static const sleet_month late = {INT64_C(4102444800000), INT64_MAX};
     if (at_ms < early.end_ms || at_ms >= late.start_ms)
         return at_ms < early.end_ms ? early : late;
     struct tm date;
     gmtime_r(&(time_t){at_ms / 1000}, &date);
     struct tm start = {.tm_year = date.tm_year, .tm_mon = date.tm_mon, .tm_mday = 1};
     struct tm end = {.tm_year = date.tm_year, .tm_mon = date.tm_mon + 1, .tm_mday = 1};
-    return (struct month){timegm(&start) * 1000, timegm(&end) * 1000};
+    return (sleet_month){timegm(&start) * 1000, timegm(&end) * 1000};
 }
 
 static void note_month(sleet_batch *batch, int64_t at_ms)
 {
-    const struct month *months = (const struct month *)batch->months.data;
+    const sleet_month *months = (const sleet_month *)batch->months.data;
     for (size_t i = batch->months.len / sizeof *months; i-- > 0;)
         if (at_ms >= months[i].start_ms && at_ms < months[i].end_ms)
             return;
-    struct month month = month_of(at_ms);
+    sleet_month month = month_of(at_ms);
     sleet_buf_append(&batch->months, &month, sizeof month);
 }
 
@@ -190,7 +185,7 @@ bool sleet_batch_store(sleet_batch *batch, sleet_pg *pg, uint64_t *written, slee
     *written = 0;
     if (batch->count == 0)
         return true;
-    const struct month *months = (const struct month *)batch->months.data;
+    const sleet_month *months = (const sleet_month *)batch->months.data;
     for (size_t i = 0; i < batch->months.len / sizeof *months; i++)
         if (!sleet_schema_add_month(pg, batch->table->name, months[i].start_ms, err))
             return false;

@@ -12,12 +12,17 @@ typedef struct sleet_table_kind sleet_table_kind;
 extern const sleet_table_kind sleet_readings_table, sleet_averages_table, sleet_alerts_table,
     sleet_acknowledgements_table;
 
+typedef struct sleet_month {
+    int64_t start_ms;
+    int64_t end_ms;
+} sleet_month;
+
 /* Starts zeroed but for `table`. */
 typedef struct sleet_batch {
     const sleet_table_kind *table;
     sleet_buf rows; /* In COPY's binary form. */
     size_t count;
-    sleet_buf months; /* Of struct month: those that the rows fall in. */
+    sleet_buf months; /* Of sleet_month: those that the rows fall in. */
     uint32_t *recent; /* By hash, where in `rows` a reading starts, plus 1. */
     unsigned wary;    /* How many more batches to expect known rows in. */
 } sleet_batch;
