@@ -105,10 +105,12 @@ static bool speak(shell_child *child, sleet_error *err)
 
     for (sleet_str json; shell_pending_next(&child->pending, &json);)
         shell_process_queue(&child->process, json);
-    if (child->tick_due) {
+    /* One at a time, or ticks would pile up before a slow child, and no heartbeat could confirm its acks. */
+    if (child->tick_due && !child->beat_out) {
         send_system_tuple(child, "__tick",
                           json_pack("[I]", (json_int_t)(child->settings->setup.tick_ms / 1000)));
-        child->tick_due = child->beat_confirms = false;
+        send_heartbeat(child);
+        child->tick_due = false;
         child->unconfirmed = true;
     }
     bool only_confirmation_left = child->unconfirmed && !child->pending.counts[SHELL_SENT];

@@ -176,6 +176,11 @@ def second_shell(**wire):
     return [shell | {"inputs": [{"from": "py", **wire}]}, sink("next")]
 
 
+def test_ticks_do_not_pile_up_before_a_slow_child(sleet):
+    replay = Replay(sleet, write(sleet, "SlowTicker", tick="10ms"), "abc")
+    assert (replay.lines, replay.reasons) == ([*"abc"], {})
+
+
 def test_a_direct_emit_reaches_the_child_with_that_task_id(sleet):
     topology = write(sleet, "Direct", after=second_shell(grouping="direct"))
     pairs = [line.split() for line in Replay(sleet, topology, "012210").lines]

@@ -103,6 +103,11 @@ class Ticker(Bolt):  # type: ignore[misc]
         self.emit(["tick"])
 
 
+class SlowTicker(Obey):
+    def process_tick(self, tup: Any) -> None:
+        time.sleep(0.05)
+
+
 class Unready(Bolt):  # type: ignore[misc]
     def initialize(self, conf: Any, context: Any) -> None:
         raise RuntimeError("no model file")
