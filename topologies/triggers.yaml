@@ -16,6 +16,7 @@ spouts:
   - id: events
     type: kafka
     topic: ${SLEET_PREFIX:-}user-events
+    create: true
 
 bolts:
   - id: parse

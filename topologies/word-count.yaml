@@ -1,5 +1,4 @@
 # Counts the words of a topic. The last record of a word is its total, and a Redis hash holds the same.
-#   sleet init topologies/word-count.yaml    (once, to create the topics)
 #   sleet run topologies/word-count.yaml
 #   redis-cli hget word-counts storm
 name: ${SLEET_PREFIX:-}word-count
@@ -16,6 +15,7 @@ spouts:
   - id: sentences
     type: kafka
     topic: ${SLEET_INPUT_TOPIC:-${SLEET_PREFIX:-}sentences}
+    create: true
 
 bolts:
   - id: split

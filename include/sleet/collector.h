@@ -22,7 +22,8 @@ bool sleet_emit_to(sleet_collector *out, size_t stream, const sleet_value *value
                    sleet_error *err);
 
 /* For a stream with a direct grouping, whose receiver takes `task` modulo its parallelism. `stream` is a
- * position in the type's `streams`, or SLEET_DEFAULT_STREAM. Other groupings ignore the task. */
+ * position in the type's `streams`, or SLEET_DEFAULT_STREAM. Other groupings ignore the task. The type
+ * must set `emits_direct`. */
 #define SLEET_DEFAULT_STREAM SIZE_MAX
 bool sleet_emit_direct(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
                        size_t count, sleet_error *err);
@@ -48,6 +49,9 @@ bool sleet_single_origin(const sleet_collector *out);
 
 /* True when the input is a file of past records, so that the clock says nothing about their sources. */
 bool sleet_is_replay(const sleet_collector *out);
+
+/* True for a replay, and in local mode: the input is all there already, and its end is final. */
+bool sleet_input_is_finite(const sleet_collector *out);
 
 /* True while a rebuild repeats work whose outputs were published before. */
 bool sleet_is_rebuilt(const sleet_collector *out);

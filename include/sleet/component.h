@@ -38,6 +38,9 @@ typedef struct sleet_component_type {
     /* Runs about once a second, while no other callback does, and may change the configuration. Returns
      * whether it did; a bolt's `on_refresh` then follows. */
     bool (*reload)(void *config);
+
+    /* It calls sleet_emit_direct, so a bolt may take its streams by the direct grouping. */
+    bool emits_direct;
 } sleet_component_type;
 
 #endif

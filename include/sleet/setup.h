@@ -45,7 +45,8 @@ typedef struct sleet_setup {
     size_t max_record_bytes;
 
     /* The grouping that places this bolt's tuples: its own, or that of a bolt before it. NULL when there is
-     * none, or several that differ. */
+     * none, or several that differ. A bolt that emits other values under the name of one of its fields sets
+     * this to NULL, so that no bolt behind it takes them for the key. */
     const sleet_wire *placed_by;
 
     /* The component may change the rest. These two start as its type's. */
@@ -57,9 +58,10 @@ typedef struct sleet_setup {
     const char *state_meaning;
 
     /* It needs only each tuple's key and sleet_tuple_count, in any order. Tuples with one key then cross
-     * between replicas as one. */
+     * between replicas as one, and their other texts may arrive empty. */
     bool counts_only;
 
+    bool creates_topic;  /* A spout's topic is made if it is missing, and not waited for. */
     bool reads_binary;   /* A record of white space alone is data to it, and is not skipped. */
     bool reads_metadata; /* It calls sleet_record_time or sleet_record_header. */
     bool uses_shared;    /* It calls the functions of shared.h. */

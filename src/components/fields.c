@@ -14,6 +14,8 @@ bool sleet_fields_add(sleet_fields *fields, sleet_field field, const sleet_confi
 
 bool sleet_kept_declare(sleet_kept *kept, sleet_fields *outputs, sleet_setup *setup, sleet_error *err)
 {
+    for (size_t i = 0; i < outputs->count; i++)
+        sleet_note_new_field(setup, outputs->items[i].name);
     size_t count;
     const sleet_config *names = sleet_items_of(kept->names, &count);
     for (size_t i = 0; i < count; i++) {
@@ -51,4 +53,42 @@ bool sleet_expect_text_field(const sleet_setup *setup, sleet_field_ref field, sl
            sleet_config_fail(node ? node : setup->entry, err,
                              "field needs a field of type string or bytes, but \"%s\" is %s", found->name,
                              sleet_type_name(found->type));
+}
+
+/* The fields that tell where a tuple is, by index from 0. NULL past the last. */
+static const char *placing_field(const sleet_wire *placed_by, size_t index)
+{
+    if (index < placed_by->key_count)
+        return placed_by->fields[placed_by->key_fields[index]].name;
+    return index == placed_by->key_count && sleet_has_parts(placed_by->grouping) ? SLEET_PART_FIELD : NULL;
+}
+
+void sleet_note_new_field(sleet_setup *setup, const char *name)
+{
+    const char *placing = NULL;
+    for (size_t i = 0; setup->placed_by && (placing = placing_field(setup->placed_by, i)); i++)
+        if (strcmp(placing, name) == 0)
+            setup->placed_by = NULL;
+}
+
+bool sleet_check_placement(const sleet_setup *setup, const sleet_config *node, const sleet_field_ref *fields,
+                           size_t count, sleet_error *err)
+{
+    if (!setup->placed_by || sleet_has_parts(setup->inputs[0].grouping))
+        return sleet_config_fail(node, err,
+                                 "key needs a fields grouping on it, at \"%s\" or at a bolt before it that "
+                                 "passes it on unchanged: otherwise its tuples have no order",
+                                 setup->id);
+    const char *placing = NULL;
+    for (size_t i = 0; (placing = placing_field(setup->placed_by, i)); i++) {
+        size_t at = 0;
+        while (at < count && strcmp(setup->inputs[0].fields[fields[at]].name, placing) != 0)
+            at++;
+        if (at == count)
+            return sleet_config_fail(node, err,
+                                     "key must include \"%s\", by which the tuples are placed: otherwise "
+                                     "those of one key come from several workers, in no fixed order",
+                                     placing);
+    }
+    return true;
 }

@@ -48,4 +48,12 @@ static inline bool sleet_has_parts(sleet_grouping grouping)
 /* The field that tells those tasks' outputs apart. */
 #define SLEET_PART_FIELD "part"
 
+/* Says that the output field of this name is not the input's. */
+void sleet_note_new_field(sleet_setup *setup, const char *name);
+
+/* Checks that tuples which agree in these input fields all come from one place, and so have an order. `node`
+ * is the option that names the fields. */
+bool sleet_check_placement(const sleet_setup *setup, const sleet_config *node, const sleet_field_ref *fields,
+                           size_t count, sleet_error *err);
+
 #endif

@@ -9,9 +9,11 @@
 
 #include "base/hash.h"
 #include "base/wire.h"
+#include "components/fields.h"
 #include "components/http_sink.h"
 #include "components/registry.h"
 #include "components/value.h"
+#include "engine/graph.h"
 
 /* With Kafka's default limits, this leaves room for the headers of a reject. */
 #define RECORD_BYTES_MAX 900000
@@ -30,10 +32,17 @@ struct lineage {
     uint64_t index;
 };
 
-struct sink {
-    const sleet_http_sink_config *config;
+/* Tuples of one lineage follow each other on their worker, but `parallelism` can share a sink among several.
+ */
+struct caller {
+    const sleet_collector *out;
     struct lineage last;
     uint64_t siblings; /* Tuples before this one with the same lineage. */
+};
+
+struct sink {
+    const sleet_http_sink_config *config;
+    struct caller callers[SLEET_WORKERS_MAX];
     sleet_buf text;
     sleet_buf record;
 };
@@ -189,11 +198,9 @@ static bool declare_body(sleet_http_sink_config *config, const sleet_setup *setu
 
 static bool declare_identity(sleet_http_sink_config *config, const sleet_setup *setup, sleet_error *err)
 {
-    if (config->key_option && !sleet_setup_field(setup, config->key_option, &config->key, err))
+    if (config->key_option && (!sleet_setup_field(setup, config->key_option, &config->key, err) ||
+                               !sleet_check_placement(setup, config->key_option, &config->key, 1, err)))
         return false;
-    if (config->key_option && !setup->placed_by)
-        return sleet_config_fail(config->key_option, err,
-                                 "key needs a fields grouping, as a shuffle keeps no order");
     if (!config->id_option)
         return true;
     return sleet_template_text(&config->id, setup, config->id_option, err) &&
@@ -232,7 +239,6 @@ static void *open_sink(const void *config)
 {
     struct sink *sink = sleet_alloc(1, sizeof *sink);
     sink->config = config;
-    sink->last.origin = -1;
     return sink;
 }
 
@@ -294,10 +300,13 @@ static void describe_place(struct sink *sink, const sleet_collector *out)
     struct lineage lineage = {.origin = sleet_origin(out)};
     if (!sleet_lineage(out, &lineage.offset, &lineage.index))
         lineage.index = sleet_random();
-    sink->siblings = memcmp(&lineage, &sink->last, sizeof lineage) == 0 ? sink->siblings + 1 : 0;
-    sink->last = lineage;
+    struct caller *caller = sink->callers;
+    while (caller->out && caller->out != out)
+        caller++;
+    bool follows = caller->out && memcmp(&lineage, &caller->last, sizeof lineage) == 0;
+    *caller = (struct caller){out, lineage, follows ? caller->siblings + 1 : 0};
     sleet_buf_append(&sink->text, &lineage, sizeof lineage);
-    wire_put_word(&sink->text, sink->siblings);
+    wire_put_word(&sink->text, caller->siblings);
     sleet_buf_append(&sink->text, sink->record.data, sink->record.len);
 }
 

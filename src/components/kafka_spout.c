@@ -1,6 +1,19 @@
 /* Emits each input record as it is. The topology loader reads this spout's `topic`. */
 #include "components/registry.h"
 
+struct kafka_config {
+    bool create;
+};
+
+static const sleet_option options[] = {
+    {.name = "create",
+     .type = SLEET_OPTION_BOOL,
+     .default_text = "false",
+     .offset = offsetof(struct kafka_config, create),
+     .help = "Create the topic if it is missing, rather than wait for it."},
+    {0},
+};
+
 static const sleet_field outputs[] = {
     {.name = "key", .type = SLEET_BYTES},
     {.name = "value", .type = SLEET_BYTES},
@@ -8,6 +21,13 @@ static const sleet_field outputs[] = {
     {.name = "offset", .type = SLEET_I64},
     {0},
 };
+
+static bool declare(void *config, sleet_setup *setup, sleet_error *err)
+{
+    (void)err;
+    setup->creates_topic = ((const struct kafka_config *)config)->create;
+    return true;
+}
 
 static bool read_record(void *self, const sleet_record *record, sleet_collector *out, sleet_error *err)
 {
@@ -23,6 +43,9 @@ const sleet_spout_type sleet_kafka_spout = {
             .name = "kafka",
             .help = "Emits the records of a Kafka topic.",
             .outputs = outputs,
+            .config_size = sizeof(struct kafka_config),
+            .options = options,
+            .declare = declare,
         },
     .read = read_record,
 };

@@ -23,14 +23,16 @@ static const sleet_option options[] = {
     {0},
 };
 
-static bool pick(struct project *project, const sleet_setup *setup, const char *name,
-                 const sleet_config *source, sleet_error *err)
+static bool pick(struct project *project, sleet_setup *setup, const char *name, const sleet_config *source,
+                 sleet_error *err)
 {
     sleet_field_ref field;
     if (!sleet_setup_field(setup, source, &field, err) ||
         !sleet_fields_add(&project->outputs, (sleet_field){name, setup->inputs[0].fields[field].type}, source,
                           err))
         return false;
+    if (strcmp(name, source->text) != 0)
+        sleet_note_new_field(setup, name);
     project->sources[project->source_count++] = field;
     return true;
 }
@@ -49,6 +51,7 @@ static bool declare(void *config, sleet_setup *setup, sleet_error *err)
         }
     }
     for (size_t i = 0; i < project->constants.count; i++) {
+        sleet_note_new_field(setup, project->constants.items[i].name);
         if (!sleet_fields_add(&project->outputs,
                               (sleet_field){project->constants.items[i].name, SLEET_STRING},
                               sleet_config_get(setup->entry, "constants"), err))

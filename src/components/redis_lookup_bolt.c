@@ -96,6 +96,7 @@ static bool declare_outputs(struct lookup_config *config, sleet_setup *setup, sl
     for (const sleet_field *field = setup->inputs[0].fields; field->name; field++)
         config->outputs.items[config->outputs.count++] = *field;
     setup->outputs = config->outputs.items;
+    sleet_note_new_field(setup, config->added.name);
     return sleet_fields_add(&config->outputs, config->added, sleet_config_get(setup->entry, "as"), err);
 }
 

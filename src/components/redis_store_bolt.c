@@ -36,38 +36,12 @@ static const sleet_option options[] = {
     {0},
 };
 
-static bool key_has(const sleet_map_key *key, const sleet_setup *setup, const char *name, sleet_error *err)
-{
-    for (size_t i = 0; i < key->count; i++) {
-        if (strcmp(setup->inputs[0].fields[key->fields[i]].name, name) == 0)
-            return true;
-    }
-    return sleet_config_fail(key->names, err,
-                             "key must include \"%s\", by which the tuples are placed: otherwise several "
-                             "workers would write one entry, in no fixed order",
-                             name);
-}
-
 /* The last write wins only if all writes of an entry come from one place. */
-static bool check_placement(const sleet_map_key *key, const sleet_setup *setup, sleet_error *err)
-{
-    const sleet_wire *placed_by = setup->placed_by;
-    if (!placed_by || sleet_has_parts(setup->inputs[0].grouping))
-        return sleet_config_fail(setup->entry, err,
-                                 "\"%s\" needs \"grouping: fields\" on its key, here or at a bolt before it, "
-                                 "so that the last write wins",
-                                 setup->id);
-    for (size_t i = 0; i < placed_by->key_count; i++) {
-        if (!key_has(key, setup, placed_by->fields[placed_by->key_fields[i]].name, err))
-            return false;
-    }
-    return !sleet_has_parts(placed_by->grouping) || key_has(key, setup, SLEET_PART_FIELD, err);
-}
-
 static bool declare(void *memory, sleet_setup *setup, sleet_error *err)
 {
     struct store_config *config = memory;
-    return sleet_map_key_declare(&config->key, setup, err) && check_placement(&config->key, setup, err) &&
+    return sleet_map_key_declare(&config->key, setup, err) &&
+           sleet_check_placement(setup, config->key.names, config->key.fields, config->key.count, err) &&
            (!config->value_name || sleet_setup_field(setup, config->value_name, &config->value, err));
 }
 

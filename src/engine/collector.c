@@ -28,6 +28,11 @@ bool sleet_is_replay(const sleet_collector *out)
     return out->worker->engine->options.replay;
 }
 
+bool sleet_input_is_finite(const sleet_collector *out)
+{
+    return out->worker->engine->finite;
+}
+
 bool sleet_is_rebuilt(const sleet_collector *out)
 {
     return out->flow->rebuilt;

@@ -11,6 +11,20 @@
 
 #define FIRST_SUM_INDEX (1ULL << 32)
 
+/* Empties the texts that are not in the key. They could be too large to forward, which would lose a whole
+ * sum. */
+sleet_tuple combine_strip(const route *route, const sleet_tuple *tuple, sleet_value *space)
+{
+    for (size_t i = 0; i < tuple->count; i++) {
+        space[i] = tuple->values[i];
+        if (space[i].type >= SLEET_STRING)
+            space[i].len = 0;
+    }
+    for (size_t i = 0; i < route->grouping->key_count; i++)
+        space[route->grouping->key_fields[i]] = tuple->values[route->grouping->key_fields[i]];
+    return tuple_of(route->source, space);
+}
+
 /* An entry's value is the count, then the first tuple's values. */
 void combine_tuple(worker *self, const flow *flow, size_t route_index, sleet_str key,
                    const sleet_tuple *tuple)

@@ -225,6 +225,8 @@ static bool send_to_tasks(sleet_collector *out, size_t route_index, uint32_t nam
                           const sleet_tuple *tuple, sleet_error *err)
 {
     const route *route = &out->worker->engine->routes[route_index];
+    sleet_value values[SLEET_FIELDS_MAX];
+    const sleet_tuple sent = route->counted ? combine_strip(route, tuple, values) : *tuple;
     uint32_t first = 0;
     uint32_t count = 1;
     if (route->grouping->grouping == SLEET_GROUPING_ALL) {
@@ -239,7 +241,7 @@ static bool send_to_tasks(sleet_collector *out, size_t route_index, uint32_t nam
         first = named_task % route->tasks;
     }
     for (uint32_t task = first; task < first + count; task++)
-        if (!send_to_task(out, route_index, task, tuple, err))
+        if (!send_to_task(out, route_index, task, &sent, err))
             return false;
     return true;
 }
@@ -255,9 +257,8 @@ bool dispatch_emitted(sleet_collector *out, size_t stream, uint32_t task, const 
             return false;
     for (size_t i = 0; i < outlet->routes.count; i++) {
         size_t route = outlet->routes.items[i];
-        if (!(engine->routes[route].grouping->grouping == SLEET_GROUPING_FIELDS
-                  ? send_to_task(out, route, 0, &tuple, err)
-                  : send_to_tasks(out, route, task, &tuple, err)))
+        if (!(engine->routes[route].plain ? send_to_task(out, route, 0, &tuple, err)
+                                          : send_to_tasks(out, route, task, &tuple, err)))
             return false;
     }
     return true;

@@ -73,6 +73,14 @@ static void close_worker(worker *self)
     free(self->mail);
 }
 
+static bool reads_no_topic(const sleet_graph *graph)
+{
+    for (size_t input = 0; input < graph->input_count; input++)
+        if (!sleet_input_is_own(graph, input))
+            return false;
+    return true;
+}
+
 sleet_engine *sleet_engine_new(const sleet_graph *graph, const sleet_engine_options *options,
                                sleet_error *err)
 {
@@ -86,6 +94,7 @@ sleet_engine *sleet_engine_new(const sleet_graph *graph, const sleet_engine_opti
     engine->options = *options;
     engine->pool = pool;
     engine->many_origins = !options->source_name || graph->input_count > 1;
+    engine->finite = options->replay || (options->source_name && reads_no_topic(graph));
     plan_build(engine);
     for (size_t i = 0; i < graph->node_count; i++)
         open_instances(engine, i);

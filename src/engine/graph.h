@@ -38,6 +38,7 @@ typedef struct sleet_node {
     const sleet_stream *streams;
     const char *state_meaning;
     bool counts_only;
+    bool creates_topic;
     bool (*admit)(void *config, const sleet_record *record, sleet_error *err);
 } sleet_node;
 

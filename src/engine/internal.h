@@ -29,6 +29,7 @@ typedef struct route {
     outlet *source;
     uint32_t tasks;   /* That a tuple may go to: 1 under the fields and global groupings. */
     bool counted;     /* Its bolts only count; see combine.c. */
+    bool plain;       /* Each tuple goes to one task, as it is. */
     bool alternative; /* Its stream is. */
     node_list bolts;
     char *description;
@@ -134,6 +135,7 @@ struct sleet_engine {
     worker *workers;
     sleet_pool *pool;
     bool many_origins;
+    bool finite;
     bool combines;
     int64_t next_reload_ms;
 
@@ -265,6 +267,7 @@ bool late_tick(sleet_shard *shard, size_t node, sleet_error *err); /* For any bo
 instance *late_choose_instance(sleet_collector *bolt, const flow *flow);
 
 /* combine.c */
+sleet_tuple combine_strip(const route *route, const sleet_tuple *tuple, sleet_value *space);
 void combine_tuple(worker *self, const flow *flow, size_t route_index, sleet_str key,
                    const sleet_tuple *tuple);
 bool combine_flush(sleet_shard *shard, sleet_error *err);

@@ -61,6 +61,8 @@ static void add_to_route(sleet_engine *engine, size_t bolt, size_t input)
         .counted = node->counts_only && !engine->graph->nodes[edge->from].keyed,
         .alternative = edge->stream && engine->graph->nodes[edge->from].streams[edge->stream - 1].alternative,
     };
+    wanted.plain = wanted.grouping->grouping == SLEET_GROUPING_FIELDS &&
+                   (!wanted.counted || wanted.source->blank.count == wanted.grouping->key_count);
     wanted.description = describe_route(&wanted);
     size_t at = 0;
     while (at < engine->route_count && strcmp(engine->routes[at].description, wanted.description) != 0)

@@ -72,17 +72,19 @@ static void describe_source(const sleet_engine *engine, const flow *flow, sleet_
     const sleet_graph *graph = engine->graph;
     const char *file_name = engine->options.source_name;
     size_t input = flow->origin < 0 ? 0 : sleet_shard_input(graph, flow->origin);
-    sleet_str name = sleet_str_of(file_name ? file_name : graph->inputs[input].name);
+    /* A spout's own records count from 1, as a file's lines do. */
+    bool own = !engine->options.replay && sleet_input_is_own(graph, input);
+    sleet_str name = sleet_str_of(file_name && !own ? file_name : graph->inputs[input].name);
     size_t skipped = name.len > SOURCE_NAME_BYTES_MAX ? name.len - SOURCE_NAME_BYTES_MAX : 0;
     sleet_buf_append(text, name.data + skipped, name.len - skipped);
     if (flow->origin < 0)
         return;
-    if (!file_name) {
+    if (!file_name && !own) {
         sleet_buf_append_text(text, ":");
         sleet_json_write_i64(text, sleet_shard_partition(graph, flow->origin));
     }
     sleet_buf_append_text(text, ":");
-    sleet_json_write_i64(text, (int64_t)flow->mark.offset);
+    sleet_json_write_i64(text, (int64_t)flow->mark.offset + own);
 }
 
 /* A record that gives many tuples is copied for one of them at most, or its rejects would grow with the

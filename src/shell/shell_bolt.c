@@ -74,6 +74,7 @@ const sleet_bolt_type sleet_shell_bolt = {
             .start = start,
             .open = open_child,
             .close = close_child,
+            .emits_direct = true,
         },
     .execute = execute,
     .mixed_inputs = true,

@@ -116,6 +116,8 @@ static bool declare(sleet_topology *topology, sleet_node *node, const sleet_conf
                          .owner = topology};
     if (type->declare && !type->declare(node->config, &setup, err))
         return false;
+    node->placed_by = setup.placed_by;
+    node->creates_topic = setup.creates_topic;
     node->outputs = setup.outputs;
     node->streams = setup.streams;
     node->state_meaning = setup.state_meaning;

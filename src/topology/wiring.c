@@ -49,13 +49,19 @@ static bool read_key_fields(const sleet_config *list, sleet_wire *wire, sleet_er
     return true;
 }
 
-static bool read_grouping(const sleet_config *input, sleet_wire *wire, sleet_error *err)
+static bool read_grouping(const sleet_node *source, const sleet_config *input, sleet_wire *wire,
+                          sleet_error *err)
 {
     const sleet_config *grouping = sleet_config_get(input, "grouping");
     size_t chosen = SLEET_GROUPING_SHUFFLE;
     if (grouping && !sleet_choose(grouping, sleet_grouping_names, &chosen, err))
         return false;
     wire->grouping = (sleet_grouping)chosen;
+    if (wire->grouping == SLEET_GROUPING_DIRECT && !source->component->emits_direct)
+        return sleet_config_fail(grouping, err,
+                                 "the direct grouping needs a source that names each tuple's task, but "
+                                 "\"%s\" is of type %s, which does not set emits_direct",
+                                 source->id, source->component->name);
     if (wire->grouping != SLEET_GROUPING_FIELDS && wire->grouping != SLEET_GROUPING_PARTIAL_KEY) {
         const sleet_config *stray = sleet_config_get(input, "fields");
         return !stray || sleet_config_fail(stray, err,
@@ -178,7 +184,7 @@ bool sleet_load_wiring(const sleet_loader *loader, size_t position, sleet_error 
         *wire = (sleet_wire){.source = source->id,
                              .stream = sleet_node_stream_name(source, edge->stream),
                              .fields = sleet_node_stream_fields(source, edge->stream)};
-        if (!read_grouping(input, wire, err) || !check_state(node, wire, input, err) ||
+        if (!read_grouping(source, input, wire, err) || !check_state(node, wire, input, err) ||
             !check_siblings(graph, node, input, i, err) || !check_regrouping(source, wire, input, err))
             return false;
 

@@ -79,7 +79,7 @@ static bool add_by_time(struct panes *panes, const sleet_tuple *in, int64_t at_m
 {
     const sleet_windows *windows = panes->windows;
     int64_t now_ms = sleet_now_ms(panes->out);
-    bool live = !sleet_is_replay(panes->out);
+    bool live = !sleet_input_is_finite(panes->out);
     if (at_ms < -SLEET_WINDOW_TIME_MAX || at_ms > SLEET_WINDOW_TIME_MAX)
         return sleet_reject(err, "out_of_range", "%" PRId64 " is no time in milliseconds", at_ms);
     if (!windows->max_age_ms && !panes->state->mark_read && at_ms < now_ms - FRESH_MS &&
@@ -161,7 +161,8 @@ bool sleet_windows_flush(const sleet_windows *windows, void *self, int64_t clock
     struct panes panes = sleet_panes_open(windows, self, out);
     bool by_count = windows->shape.kind == SLEET_WINDOW_COUNT;
     /* A file has ended for good, whereas a topic may go on. */
-    if (!by_count && !close_at(&panes, sleet_single_origin(out) ? SLEET_NEVER : panes.state->newest, err))
+    bool ended = sleet_input_is_finite(out) || sleet_single_origin(out);
+    if (!by_count && !close_at(&panes, ended ? SLEET_NEVER : panes.state->newest, err))
         return false;
     if (!panes.state->unpublished)
         return true;

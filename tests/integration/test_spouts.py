@@ -136,3 +136,16 @@ def test_rejects_of_one_record_do_not_each_copy_it(sleet):
     printed = sleet.run("replay", "word-count", "-", stdin=line + b"\nfine\n").stdout
     assert printed.count("too_large") == 200
     assert len(printed) < 3 * len(line)
+
+
+def test_a_count_forwards_none_of_the_texts_beside_its_key(deployment):
+    deployment.kafka.create_topic(deployment.input, 2)
+    deployment.kafka.create_topic(f"{deployment.group}-forward", 2, {"max.message.bytes": "4096"})
+    split = {"id": "split", "type": "split", "inputs": [{"from": "in"}], "keep": ["value"]}
+    by_word = [{"from": "split", "grouping": "fields", "fields": ["word"]}]
+    spout = {"id": "in", "type": "kafka", "topic": deployment.input}
+    use(deployment, [spout], [split, *count_and_publish(deployment, "words", by_word)])
+    lines = [b"word " * 2000, b"word"]
+    deployment.produce(Record(None, line, partition=partition) for line in lines for partition in (0, 1))
+    deployment.run_until_end()
+    assert totals(deployment, "words", "word") == {("word",): 4002}

@@ -1,16 +1,19 @@
 """topologies/triggers.yaml and its HTTP sink, from users' events to the requests that an endpoint accepts."""
 
 import json
+import random
 import time
 
 import pytest
 import yaml
 
+from harness.admin import configure_topic
 from harness.mocks import HANG, Fault
 from harness.paths import TEMPERATURE_TOPOLOGY
 from harness.records import Record
 from harness.service_mocks import EndpointMock
 from harness.sleet import json_lines
+from harness.topology import write_variant
 
 TRIGGERS = TEMPERATURE_TOPOLOGY.with_name("triggers.yaml")
 REQUESTS, REJECTS = "triggers-requests-post", "triggers-rejects"
@@ -78,6 +81,16 @@ def test_replay_shows_the_requests_and_sends_none(sleet, endpoint):
     assert endpoint.secret not in printed
 
 
+def test_equal_tuples_stay_apart_in_a_sink_that_workers_share(sleet):
+    bolts = [
+        {"id": "split", "type": "split", "inputs": [{"from": "events"}]},
+        {"id": "post", "type": "http_sink", "inputs": [{"from": "split"}], "parallelism": 1},
+    ]
+    topology = write_variant(sleet.directory / "shared.yaml", {"workers": 4, "bolts": bolts}, TRIGGERS)
+    printed = sleet.run("replay", topology, "-", stdin=(b"a " * 200 + b"\n") * 200).stdout
+    assert len(set(printed.splitlines())) == 40_000
+
+
 def test_running_without_a_url_is_an_error(sleet):
     assert "sink post has no url" in sleet.run("run", TRIGGERS, status=2).log
 
@@ -107,6 +120,21 @@ def test_until_end_sends_each_event_once_and_rejects_what_is_refused(site, endpo
     site.kafka.produce(site.topic(REQUESTS), [Record(refused.key, refused.value)])
     site.run_until_end()
     assert values(endpoint.accepted) == [1, 3, 2]
+
+
+def test_a_refused_request_is_kept_until_its_reject_can_be_published(site, endpoint):
+    configure_topic(site.kafka, site.topic(REJECTS), "max.message.bytes", "4096")
+    endpoint.fail(Fault(422))
+    body = json.dumps({"value": random.Random(1).randbytes(10_000).hex()})
+    request = json.dumps({"version": 1, "id": "large", "format": "json", "body": body}).encode()
+    site.kafka.produce(site.topic(REQUESTS), [Record(b"u", request)])
+    replica = site.start()
+    replica.wait_until(lambda: len(endpoint.attempts) > 1, "another attempt")
+    assert figure(replica, "refused_total") == 0
+
+    configure_topic(site.kafka, site.topic(REJECTS), "max.message.bytes", "100000")
+    replica.wait_until(lambda: figure(replica, "refused_total") == 1, "the reject")
+    assert [record.value for record in site.kafka.read(site.topic(REJECTS))] == [request]
 
 
 def test_no_event_is_lost_or_reordered_through_an_outage_and_kill_9(site, endpoint):

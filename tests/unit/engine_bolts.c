@@ -246,7 +246,7 @@ static const sleet_bolt_type meter_bolt = {
 };
 
 static const sleet_bolt_type parse_bolt = {
-    .component = {.name = "parse", .outputs = engine_test_fields, .streams = streams},
+    .component = {.name = "parse", .outputs = engine_test_fields, .streams = streams, .emits_direct = true},
     .execute = parse,
 };
 

@@ -204,6 +204,11 @@ static void mistakes_are_named_with_their_line(void **state)
         {SINK("headers: {A: '{{s}}'}"), "headers cannot use fields"},
         {SINK("headers: {idempotency-key: a}"), "itself"},
         {SINK("key: s"), "key needs a fields grouping"},
+        {PARSE
+         "- {id: it, type: http_sink, key: s, inputs: [{from: p, grouping: partial_key, fields: [s]}]}\n",
+         "key needs a fields grouping"},
+        {PARSE "- {id: it, type: http_sink, key: n, inputs: [{from: p, grouping: fields, fields: [s]}]}\n",
+         "key must include \"s\""},
         {SINK("idempotency_key: s"), "has no {{field}}"},
         {SINK("rate: -1"), "rate must be"},
         {SINK("concurrency: 0"), "concurrency must be"},

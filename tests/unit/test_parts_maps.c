@@ -1,5 +1,6 @@
 /* The Redis bolts, on a hash in memory, and the lookup's cache. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "components/cache.h"
 #include "parts_rig.h"
@@ -70,8 +71,8 @@ static void the_store_must_be_placed_by_its_key(void **unused)
 {
     (void)unused;
     static const char *const cases[][2] = {
-        {STORE("shuffle", "hash: h, key: a"), "so that the last write wins"},
-        {STORE("partial_key, fields: [a]", "hash: h, key: a"), "so that the last write wins"},
+        {STORE("shuffle", "hash: h, key: a"), "key needs a fields grouping"},
+        {STORE("partial_key, fields: [a]", "hash: h, key: a"), "key needs a fields grouping"},
         {STORE("fields, fields: [a, b]", "hash: h, key: a"), "key must include \"b\""},
         {STORE("global", "hash: h, key: f"), "it is a float"},
         {STORE("global", "hash: h, key: []"), "1 to 8 fields"},
@@ -84,6 +85,38 @@ static void the_store_must_be_placed_by_its_key(void **unused)
         PARSED "- {id: n, type: count, inputs: [{from: parse, grouping: partial_key, fields: [a]}]}\n"
                "- {id: it, type: redis_store, inputs: [{from: n}], hash: h, key: a}\n",
         7, "key must include \"part\"");
+}
+
+static void another_value_under_the_key_s_name_is_not_the_key(void **unused)
+{
+    (void)unused;
+    static const char *const middles[] = {
+        "type: project, fields: [{a: b}]",
+        "type: project, fields: [b], constants: {a: x}",
+        "type: split, field: b, as: a",
+        "type: parse, field: b, fields: {a: string}",
+    };
+    static const char *const ends[][2] = {
+        {"type: redis_store, hash: h, key: a, inputs: [{from: m}]", "passes it on unchanged"},
+        {"type: http_sink, key: a, inputs: [{from: m}]", "passes it on unchanged"},
+        {"type: count, inputs: [{from: m, grouping: fields, fields: [a]}]", "chain it through a topic"},
+    };
+    for (size_t i = 0; i < SLEET_COUNT(middles) * SLEET_COUNT(ends); i++) {
+        const char *const *end = ends[i % SLEET_COUNT(ends)];
+        char *bolts =
+            sleet_format(PARSED "- {id: m, inputs: [{from: parse, grouping: fields, fields: [a]}], %s}\n"
+                                "- {id: it, %s}\n",
+                         middles[i / SLEET_COUNT(ends)], end[0]);
+        parts_assert_refused(NULL, bolts, 7, end[1]);
+        free(bolts);
+    }
+    parts_assert_refused(
+        NULL,
+        PARSED
+        "- {id: p, type: project, fields: [b], inputs: [{from: parse, grouping: fields, fields: [a]}]}\n"
+        "- {id: m, type: redis_lookup, hash: h, key: b, as: a, inputs: [{from: p}]}\n"
+        "- {id: it, type: redis_store, hash: h, key: a, inputs: [{from: m}]}\n",
+        8, "passes it on unchanged");
 }
 
 static void a_miss_takes_the_chosen_path(void **unused)
@@ -168,6 +201,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_store_writes_a_field_or_the_tuple),
         cmocka_unit_test(the_store_must_be_placed_by_its_key),
+        cmocka_unit_test(another_value_under_the_key_s_name_is_not_the_key),
         cmocka_unit_test(a_miss_takes_the_chosen_path),
         cmocka_unit_test(answers_expire_by_the_clock),
         cmocka_unit_test(a_second_lookup_leaves_the_first_one_s_value_alone),
