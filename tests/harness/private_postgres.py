@@ -80,5 +80,7 @@ class PrivatePostgres:
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
     def query(self, sql: str) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = json.loads(self.run(f"SELECT coalesce(json_agg(q), '[]') FROM ({sql}) q"))
+        rows: list[dict[str, Any]] = json.loads(
+            self.run(f"SELECT coalesce(json_agg(q), '[]') FROM ({sql}) q")
+        )
         return rows
