@@ -35,9 +35,9 @@ static const struct place {
     {FREEZER + 1, "Freezer 2 (compressor failing)", -22},
     {VAN + 1, "Van 7 (battery running out)", 3},
     {8, "Freezer hall", -24},
-    {14, "Pharmacy store", 5},
-    {26, "Van depot", 2.5},
-    {38, "Warehouse A", 18},
+    {13, "Pharmacy store", 5},
+    {18, "Van depot", 2.5},
+    {36, "Warehouse A", 18},
     {DEMO_SENSORS, "Warehouse B", 21},
 };
 

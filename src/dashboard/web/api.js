@@ -2,6 +2,8 @@
 
 const PATIENCE_MS = 10_000;
 
+export const UNREACHABLE = 'Sleet cannot be reached';
+
 /** Parameters that are null are left out. */
 export function address(path, parameters = {}) {
     const query =
@@ -17,7 +19,7 @@ export const fieldsOf = form =>
 export async function call(url, options = {}, patienceMs = PATIENCE_MS) {
     const signal = /** @type {any} */ (AbortSignal).timeout(patienceMs);
     const response = await fetch(url, {cache: 'no-store', signal, ...options})
-                         .catch(() => Promise.reject(new Error('Sleet cannot be reached')));
+                         .catch(() => Promise.reject(new Error(UNREACHABLE)));
     if (response.ok) return response;
     // The session has ended, and the server answers a page with its login form.
     if (response.status === 401 && !options.method) location.reload();

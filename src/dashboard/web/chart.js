@@ -45,12 +45,14 @@ function drawBand({ctx, chartArea, scales}, {low, high}) {
     ctx.fillRect(chartArea.left, top, chartArea.width, bottom - top);
     ctx.strokeStyle = ctx.fillStyle = colour('good');
     ctx.font = `12px ${Chart.defaults.font.family}`;
+    ctx.lineWidth = 2.5;
     ctx.setLineDash([6, 4]);
     for (const [limit, y, textY] of [[high, top, top - 5], [low, bottom, bottom + 14]]) {
         if (limit == null) continue;
         ctx.stroke(new Path2D(`M${chartArea.left} ${y}H${chartArea.right}`));
         ctx.fillText(`Limit ${celsius(limit)}`, chartArea.left + 6, textY);
     }
+    ctx.lineWidth = 1;
     ctx.setLineDash([]);
 }
 
@@ -71,71 +73,67 @@ function drawExcursions({ctx, chartArea, scales}, excursions) {
         ctx.stroke(new Path2D(`M${x} ${bottom}L${x + height} ${top}`));
 }
 
-export function drawHistory(canvas, {device, hours, excursions, from, to}) {
-    const limits = [device.low, device.high].filter(limit => limit != null);
-    const line = (label, field, style) => ({
-        label,
-        data: points(hours, field, to),
-        borderColor: colour('accent'),
-        backgroundColor: colour('spread'),
-        borderWidth: 0.5,
-        // An hour with no neighbour has no line to show it.
-        pointRadius: ({dataset: {data}, dataIndex}) =>
-            (data[dataIndex - 1]?.y ?? data[dataIndex + 1]?.y) == null ? 3 : 0,
-        ...style,
-    });
-    const grid = {color: colour('line'), drawBorder: false};
-    Chart.defaults.color = colour('quiet');
-    Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
+// An hour with no neighbour has no line to show it.
+const pointRadius = ({dataset: {data}, dataIndex}) =>
+    (data[dataIndex - 1]?.y ?? data[dataIndex + 1]?.y) == null ? 3 : 0;
 
-    const chart = Chart.getChart(canvas) ?? new Chart(canvas, {
-                      type: 'line',
-                      plugins: [{
-                          id: 'backdrop',
-                          beforeDraw(chart) {
-                              chart.ctx.save();
-                              chart.drawBackdrop?.();
-                              chart.ctx.restore();
-                          },
-                      }],
-                      options: {animation: false, maintainAspectRatio: false}
-                  });
-    chart.drawBackdrop = () => {
-        drawBand(chart, device);
-        drawExcursions(chart, excursions);
+const tooltip = {
+    displayColors: false,
+    filter: ({raw}) => raw.y != null,
+    callbacks: {
+        title: ([item]) => item && `Hour from ${moment(item.raw.start)}`,
+        label: ({dataset, raw}) => `${dataset.label} ${celsius(raw.y)}`,
+    },
+};
+
+function scales({device, from, to}) {
+    const limits = [device.low, device.high].filter(limit => limit != null);
+    const grid = {color: colour('line'), drawBorder: false};
+    const x = {type: 'linear', min: from, max: to, afterBuildTicks: placeTicks};
+    const y = {suggestedMin: Math.min(...limits) - 1, suggestedMax: Math.max(...limits) + 1};
+    return {
+        x: {...x, grid, ticks: {color: colour('quiet'), callback: tickLabel, maxRotation: 0}},
+        y: {...y, grid, ticks: {color: colour('quiet'), callback: celsius, maxTicksLimit: 8}},
     };
-    chart.data.datasets = [
-        line('Max', 'max', {fill: 2}),
-        line('Mean', 'average', {borderWidth: 2.5}),
-        line('Min', 'min', {}),
+}
+
+function datasets({hours, to}) {
+    const style =
+        {borderColor: colour('accent'), backgroundColor: colour('spread'), borderWidth: 0.5, pointRadius};
+    return [
+        {...style, label: 'Max', data: points(hours, 'max', to), fill: '+2'},
+        {...style, label: 'Mean', data: points(hours, 'average', to), borderWidth: 2.5},
+        {...style, label: 'Min', data: points(hours, 'min', to)},
     ];
-    chart.options.interaction = {mode: 'index', intersect: false};
-    chart.options.plugins = {
-        legend: {display: false},
-        tooltip: {
-            displayColors: false,
-            filter: ({raw}) => raw.y != null,
-            callbacks: {
-                title: ([item]) => item && `Hour from ${moment(item.raw.start)}`,
-                label: ({dataset, raw}) => `${dataset.label} ${celsius(raw.y)}`,
-            },
+}
+
+/** Returns the function that draws a device's hours and excursions from one time to another. */
+export function historyChart(canvas) {
+    let shown;
+
+    function beforeDraw(chart) {
+        if (!shown) return;
+        chart.ctx.save();
+        drawBand(chart, shown.device);
+        drawExcursions(chart, shown.excursions);
+        chart.ctx.restore();
+    }
+
+    Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
+    const chart = new Chart(canvas, {
+        type: 'line',
+        plugins: [{id: 'backdrop', beforeDraw}],
+        options: {
+            animation: false,
+            maintainAspectRatio: false,
+            interaction: {mode: 'index', intersect: false},
+            plugins: {legend: {display: false}, tooltip},
         },
+    });
+    return history => {
+        shown = history;
+        chart.data.datasets = datasets(history);
+        chart.options.scales = scales(history);
+        chart.update();
     };
-    chart.options.scales = {
-        x: {
-            type: 'linear',
-            min: from,
-            max: to,
-            grid,
-            afterBuildTicks: placeTicks,
-            ticks: {callback: tickLabel, maxRotation: 0}
-        },
-        y: {
-            suggestedMin: Math.min(...limits) - 1,
-            suggestedMax: Math.max(...limits) + 1,
-            grid,
-            ticks: {callback: celsius, maxTicksLimit: 8}
-        },
-    };
-    chart.update();
 }

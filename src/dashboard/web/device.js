@@ -1,7 +1,7 @@
 // One device: its state, its incidents and its history.
 import {actionButton} from './actions.js';
 import {address, get} from './api.js';
-import {drawHistory} from './chart.js';
+import {historyChart} from './chart.js';
 import {byId, h, render, table} from './dom.js';
 import {celsius, count, DAY, limits, moment, plural} from './format.js';
 import {now} from './freshness.js';
@@ -13,6 +13,8 @@ const REFRESH_MS = 3000;
 
 const id = parameters().id ?? '';
 export const title = id;
+
+let drawChart;
 
 async function load() {
     const days = Number(byId('filters').elements.days.value);
@@ -35,8 +37,8 @@ function summary(device) {
     return [
         h('div.bar', {},
           h('div', {}, h('h1', {}, id), h('p.quiet', {}, `${place(device)} · ${device.sensorType}`)),
-          actionButton('silence', 'Silence', id),
-          h('a.button', {href: address('report', {deviceId: id})}, 'Report')),
+          h('div.buttons', {}, actionButton('silence', 'Silence', id),
+            h('a.button', {href: address('report', {deviceId: id})}, 'Report'))),
         h('dl.card.figures', {}, fact('Status', statusBadge(device.status)),
           fact(['Temperature', valueNote(device)].filter(Boolean).join(', '), celsius(device.temperature)),
           fact('Limits', limits(device)), fact('Last seen', ago(device.lastSeen))),
@@ -73,8 +75,8 @@ function showHistory(history) {
     render(
         byId('past'), having('RESOLVED') || h('p.quiet', {}, 'None in this period.'),
         !incidentsComplete && h('p', {}, 'There are more than these. The report has every excursion.'));
-    drawHistory(
-        byId('chart'), {device, hours, excursions, from: from ?? hours[0]?.start ?? now() - DAY, to: now()});
+    drawChart ??= historyChart(byId('chart'));
+    drawChart({device, hours, excursions, from: from ?? hours[0]?.start ?? now() - DAY, to: now()});
 }
 
 export function start() {

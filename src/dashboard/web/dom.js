@@ -54,7 +54,8 @@ export function render(parent, ...children) {
     const item = focused.closest('li');
     updateChildren(parent, [...h('div', {}, ...children).childNodes]);
     if (focused === document.activeElement) return;
-    const successor = [focused, item?.querySelector('a'), parent].find(element => element?.isConnected);
+    const moved = item && parent.querySelector(`li[data-key="${CSS.escape(item.dataset.key)}"] a`);
+    const successor = focused.isConnected ? focused : moved ?? parent;
     if (successor === parent) parent.tabIndex = -1;
     successor.focus({preventScroll: true});
 }

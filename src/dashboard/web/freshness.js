@@ -15,8 +15,10 @@ export const onStaleness = listener => listeners.push(listener);
 function show() {
     const causes = [...new Set(reasons.values())].map(text => `${text[0].toUpperCase()}${text.slice(1)}. `);
     document.body.classList.toggle('stale', isStale());
-    byId('connection').className = isStale() ? 'badge warn' : 'badge good';
-    render(byId('connection'), isStale() ? '! Stale' : '● Live');
+    const [tone, state] = isStale() ? ['warn', '! Stale'] :
+        currentAt                   ? ['good', '● Live'] :
+                                      ['plain', 'Connecting'];
+    render(byId('connection'), h(`span.badge.${tone}`, {}, state));
     render(
         byId('stale'),
         isStale() &&
@@ -37,6 +39,7 @@ export function setStale(source, reason) {
 /** Takes the server's own verdict, which comes with each answer. */
 export function takeFreshness(source, freshness) {
     clockOffsetMs = freshness.now - Date.now();
-    currentAt = freshness.stale ? currentAt ?? freshness.asOf : freshness.now;
+    reasons.delete(source);
+    currentAt = freshness.stale || isStale() ? currentAt ?? freshness.asOf : freshness.now;
     setStale(source, freshness.stale && freshness.reason);
 }

@@ -1,5 +1,5 @@
 // Keeps a page up to date: by WebSocket, and by polling for what that does not bring.
-import {get} from './api.js';
+import {get, UNREACHABLE} from './api.js';
 import {setStale, takeFreshness} from './freshness.js';
 
 const POLL_MS = 2000;
@@ -25,6 +25,11 @@ export function follow(topic, show) {
         show(data);
     }
 
+    function fail(reason) {
+        heardAt = Date.now();
+        setStale(topic, reason);
+    }
+
     function connect() {
         const url = new URL(`api/live?topics=${topic}`, location.href);
         url.protocol = url.protocol.replace('http', 'ws');
@@ -33,7 +38,7 @@ export function follow(topic, show) {
         socket.onmessage = event => {
             const {type, data} = JSON.parse(event.data);
             if (type === 'error')
-                setStale(topic, data.error);
+                fail(data.error);
             else
                 take(data);
         };
@@ -41,14 +46,14 @@ export function follow(topic, show) {
 
     async function poll() {
         polling = true;
-        await get(topic).then(take, error => setStale(topic, error.message));
+        await get(topic).then(take, error => fail(error.message));
         polling = false;
     }
 
     function check() {
         const quietMs = Date.now() - heardAt;
         if (socket.readyState === WebSocket.OPEN && quietMs < QUIET_MS) return;
-        if (polling && quietMs > LOST_MS) setStale(topic, 'Sleet cannot be reached');
+        if (quietMs > LOST_MS) setStale(topic, UNREACHABLE);
         if (!polling) poll();
         if (Date.now() - connectedAt > RECONNECT_MS) {
             socket.close();
@@ -68,20 +73,27 @@ export function keepFresh(load, show, pauseMs = POLL_MS) {
     const source = Symbol();
     let latest = 0;
     let timer;
+    let loaded;
 
     async function refresh() {
         const turn = ++latest;
         clearTimeout(timer);
         const [outcome] = await Promise.allSettled([load()]);
         if (turn !== latest) return;
-        timer = setTimeout(() => document.hidden || refresh(), pauseMs);
+        if (outcome.status === 'fulfilled') loaded = outcome;
+        // A hidden tab rests, unless its title says that it is stale.
+        timer = setTimeout(() => (document.hidden && loaded === outcome) || refresh(), pauseMs);
         setStale(source, outcome.status === 'rejected' && outcome.reason.message);
-        if (outcome.status === 'fulfilled') show(outcome.value);
+        // After a failure too, so that "last seen" goes on ageing.
+        if (loaded) show(loaded.value);
     }
 
     refreshers.push(refresh);
     refresh();
-    return refresh;
+    return () => {
+        loaded = null;
+        return refresh();
+    };
 }
 
 document.addEventListener('visibilitychange', () => document.hidden || refreshAll());

@@ -23,6 +23,7 @@ const TYPES = {
     RAPID_CHANGE: {sign: '↕', label: 'Rapid change'},
 };
 
+const JUST_NOW_MS = 5000;
 const SEVERITY_TONES = {
     MEDIUM: 'warn',
     HIGH: 'bad',
@@ -36,14 +37,26 @@ const HOLDS = {
 export const isExcursion = ({type}) => type === 'HIGH_TEMPERATURE' || type === 'LOW_TEMPERATURE';
 export const devicePage = id => address('device', {id});
 export const place = ({location}) => location || 'No location';
-export const ago = ms => ms == null ? 'never' : `${duration(now() - ms)} ago`;
 const signed = ({sign, label}) => [h('span', {'aria-hidden': 'true'}, `${sign} `), label];
 export const statusBadge = status => h(`span.badge.${STATUSES[status].tone}`, {}, signed(STATUSES[status]));
+
+export function ago(ms) {
+    if (ms == null) return 'never';
+    return now() - ms < JUST_NOW_MS ? 'just now' : `${duration(now() - ms)} ago`;
+}
 
 /** Says so when a device's value is not its present one. */
 export function valueNote({status, late, temperature}) {
     if (temperature != null && ['offline', 'fault', 'retired'].includes(status)) return 'last known';
     return late && 'late reading';
+}
+
+/** An incident's temperature is that of its latest record, which may be the resolution. */
+function detail(incident) {
+    const {status, late, temperature, threshold, message} = incident;
+    if (!isExcursion(incident)) return message;
+    const when = status === 'FIRING' || late ? 'alerted' : 'ended';
+    return `Limit ${celsius(threshold)}, ${when} at ${celsius(temperature)}`;
 }
 
 function period({status, openedAt, endedAt, late}) {
@@ -56,9 +69,6 @@ function incidentItem(incident) {
     const type = TYPES[incident.type] ?? {sign: '!', label: incident.type};
     const open = incident.status === 'FIRING';
     const tone = open ? SEVERITY_TONES[severity] : 'plain';
-    const detail = isExcursion(incident) ?
-        `${celsius(incident.temperature)}, limit ${celsius(incident.threshold)}` :
-        incident.message;
     const response = acknowledgedBy != null ?
         h('span.quiet', {}, '✓ Acknowledged by ', h('bdi', {}, acknowledgedBy)) :
         open ? actionButton('acknowledge', 'Acknowledge', incidentId, `${type.label}, ${deviceId}`) :
@@ -66,7 +76,7 @@ function incidentItem(incident) {
     return h(
         `li.incident.${tone}`, {'data-key': incidentId},
         h(`span.badge.${tone}`, {}, severity[0] + severity.slice(1).toLowerCase()),
-        h('div', {}, h('strong', {}, signed(type)), h('span', {}, detail)),
+        h('div', {}, h('strong', {}, signed(type)), h('span', {}, detail(incident))),
         h('div', {}, h('strong', {}, place(incident)), h('a', {href: devicePage(deviceId)}, deviceId)),
         h('div.quiet', {}, h('span', {}, period(incident)), h('span', {}, HOLDS[incident.heldBy])),
         h('div.response', {}, response));
