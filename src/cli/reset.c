@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/command.h"
+#include "cli/paging.h"
 #include "cli/survey.h"
 #include "runtime/cursor.h"
 #include "temperature/timestamp.h"
@@ -61,6 +61,19 @@ static void describe_move(const sleet_topology *topology, const cli_survey *surv
             "Their outputs are published again, and people are told again of alerts older than 7 days.\n"
             "A window that spans the new position counts only what follows it.\n",
             topology->graph.input_count > 1 ? "the inputs" : topology->graph.input_topic, skipped, again);
+}
+
+static bool has_incidents(const sleet_topology *topology)
+{
+    return sleet_config_get(topology->file, "notify") != NULL;
+}
+
+static bool end_incidents(const cli_arguments *arguments, sleet_incidents *incidents, sleet_buf *text,
+                          sleet_error *err)
+{
+    (void)arguments;
+    (void)text;
+    return sleet_incidents_reset(incidents, err);
 }
 
 static bool confirm(const cli_arguments *arguments, sleet_error *err)
@@ -122,6 +135,11 @@ static bool move(const cli_arguments *arguments, const sleet_topology *topology,
         describe_state(topology, survey);
         describe_move(topology, survey, targets);
     }
+    if (ok && has_incidents(topology))
+        fprintf(
+            stderr,
+            "Open incidents end with no message, and open again if the readings say so; close any others\n"
+            "in PagerDuty by hand. Past incidents and silences stay.\n");
     ok = ok && confirm(arguments, err) && commit_targets(topology, survey, targets, err);
     free(targets);
     return ok;
@@ -146,10 +164,12 @@ static bool run(const cli_arguments *arguments, const sleet_topology *topology, 
         return false;
 
     cli_survey survey = {0};
-    bool ok = cli_survey_take(&survey, topology, err) && require_empty_group(topology, &survey, err) &&
-              (to ? move(arguments, topology, &survey, time_ms, err)
-                  : allow_rebuild(arguments, topology, &survey, err)) &&
-              sleet_redis_store_erase(survey.store, err);
+    bool ok =
+        cli_survey_take(&survey, topology, err) && require_empty_group(topology, &survey, err) &&
+        (to ? move(arguments, topology, &survey, time_ms, err)
+            : allow_rebuild(arguments, topology, &survey, err)) &&
+        sleet_redis_store_erase(survey.store, err) &&
+        (!to || !has_incidents(topology) || cli_with_incidents(arguments, topology, end_incidents, err));
     cli_survey_free(&survey);
     if (ok)
         sleet_log(SLEET_LOG_INFO, "%s is reset", topology->name);

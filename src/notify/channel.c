@@ -92,9 +92,7 @@ static bool find_in_ledger(sleet_channel *channel, const sleet_alert *alert, boo
 
 static sleet_place place_of(const rd_kafka_message_t *record)
 {
-    int64_t published_ms = rd_kafka_message_timestamp(record, NULL);
-    return (sleet_place){record->partition, record->offset,
-                         published_ms > 0 ? published_ms : sleet_wall_ms()};
+    return (sleet_place){record->partition, record->offset, sleet_published_ms(record)};
 }
 
 static bool put_off(sleet_channel *channel, const rd_kafka_message_t *record, const char *why)

@@ -1,4 +1,4 @@
-/* What people have said at run time: their silences and acknowledgements. */
+/* What people have said at run time: their silences, acknowledgements and resets. */
 #ifndef SLEET_NOTIFY_CONTROLS_H
 #define SLEET_NOTIFY_CONTROLS_H
 
@@ -18,6 +18,7 @@ typedef struct sleet_silence {
 /* Starts zeroed. */
 typedef struct sleet_controls {
     uint64_t revision; /* 0 before the first read. */
+    int64_t reset_ms;  /* The detector knows nothing of alerts published before this. */
     sleet_silence *silences;
     size_t silence_count;
     sleet_table acks; /* By incident: the severity that it had. */

@@ -11,33 +11,55 @@
  * acks       hash  incident -> severity (1), time (8), name
  * live_acks  hash  open incident -> severity
  * silences   hash  id -> end (15 digits), silence
- * revision   text  changes with `live_acks` and `silences`
+ * revision   text  changes with `live_acks`, `silences` and `reset`
  * refusals   list  newest first
+ * reset      text  when the detector last forgot what was open
+ * withdrawn  hash  past incident that a reset ended -> its opening time
  */
-#define INCIDENT_KEYS "records open past expiry current acks live_acks silences revision refusals"
-#define INCIDENT_KEY_COUNT 10
+#define INCIDENT_KEYS                                                                                        \
+    "records open past expiry current acks live_acks silences revision refusals reset withdrawn"
+#define INCIDENT_KEY_COUNT 12
 
 #define INCIDENT_PRELUDE                                                                                     \
-    "local records, open, past, expiry, current, acks, live_acks, silences, revision, refusals = "           \
+    "local records, open, past, expiry, current, acks, live_acks, silences, revision, refusals, reset, "     \
+    "withdrawn = "                                                                                           \
     "unpack(KEYS)\n"                                                                                         \
     "local function open_under(tags)\n"                                                                      \
     "  return ipairs(redis.call('ZRANGEBYLEX', current, '[' .. tags, '(' .. tags .. '\\255'))\n"             \
     "end\n"
 
-/* ARGV: now, the oldest time to keep, then six for each alert. An incident ends any earlier one of its device
- * and type, whose resolution a rebuild may have lost. Returns how many it expired. */
-static const char record_script[] = INCIDENT_PRELUDE
-    "local function close(id, tags, at)\n"
-    "  redis.call('ZREM', open, id)\n"
-    "  redis.call('ZREM', current, tags .. id)\n"
-    "  redis.call('HDEL', live_acks, id)\n"
-    "  redis.call('ZADD', past, at, id)\n"
-    "  redis.call('ZADD', expiry, ARGV[1], id)\n"
+/* For scripts whose first argument is the time now. */
+#define INCIDENT_ENDINGS                                                                                     \
+    "local function close(id, tags, at)\n"                                                                   \
+    "  redis.call('ZREM', open, id)\n"                                                                       \
+    "  redis.call('ZREM', current, tags .. id)\n"                                                            \
+    "  redis.call('HDEL', live_acks, id)\n"                                                                  \
+    "  redis.call('ZADD', past, at, id)\n"                                                                   \
+    "  redis.call('ZADD', expiry, ARGV[1], id)\n"                                                            \
+    "end\n"                                                                                                  \
+    "local function withdraw(id, tags)\n"                                                                    \
+    "  local opened = redis.call('ZSCORE', open, id)\n"                                                      \
+    "  if not opened then return end\n"                                                                      \
+    "  redis.call('HSET', withdrawn, id, opened)\n"                                                          \
+    "  close(id, tags, redis.call('GET', reset) or ARGV[1])\n"                                               \
     "end\n"
+
+/* ARGV: now, the oldest time to keep, then six for each alert. An incident ends any earlier one of its device
+ * and type, whose resolution a rebuild may have lost. One that a reset ended goes on if it is heard of again.
+ * Returns how many it expired. */
+static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
     "for i = 3, #ARGV, 6 do\n"
     "  local id, tags, kind, at, head, alert = unpack(ARGV, i, i + 5)\n"
     "  local known = redis.call('HGET', records, id)\n"
-    "  if not known then\n"
+    "  local resumed = known and redis.call('HGET', withdrawn, id)\n"
+    "  if resumed then\n"
+    "    redis.call('HDEL', withdrawn, id)\n"
+    "    for _, key in ipairs({past, expiry}) do redis.call('ZREM', key, id) end\n"
+    "    redis.call('ZADD', open, resumed, id)\n"
+    "    redis.call('ZADD', current, 0, tags .. id)\n"
+    "  end\n"
+    "  if kind == 'withdrawn' then withdraw(id, tags)\n"
+    "  elseif not known then\n"
     "    redis.call('HSET', records, id, head .. alert)\n"
     "    if kind ~= 'late' then\n"
     "      for _, other in open_under(tags) do\n"
@@ -57,10 +79,20 @@ static const char record_script[] = INCIDENT_PRELUDE
     "end\n"
     "local old = redis.call('ZRANGEBYSCORE', expiry, '-inf', ARGV[2], 'LIMIT', 0, 1000)\n"
     "if #old > 0 then\n"
-    "  for _, key in ipairs({records, acks}) do redis.call('HDEL', key, unpack(old)) end\n"
+    "  for _, key in ipairs({records, acks, withdrawn}) do redis.call('HDEL', key, unpack(old)) end\n"
     "  for _, key in ipairs({past, expiry}) do redis.call('ZREM', key, unpack(old)) end\n"
     "end\n"
     "return #old\n";
+
+/* ARGV: now, a new revision. Returns how many incidents are still open. */
+static const char reset_script[] =
+    INCIDENT_PRELUDE INCIDENT_ENDINGS "redis.call('SET', reset, ARGV[1])\n"
+                                      "redis.call('SET', revision, ARGV[2])\n"
+                                      "for _, member in ipairs(redis.call('ZRANGE', current, 0, 999)) do\n"
+                                      "  withdraw(member:sub(33), member:sub(1, 32))\n"
+                                      "  redis.call('ZREM', current, member)\n"
+                                      "end\n"
+                                      "return redis.call('ZCARD', current)\n";
 
 /* ARGV: 'open' or 'past', the first rank, the last. Returns the total, then record, score and ack of each. */
 static const char list_script[] =
@@ -113,7 +145,8 @@ static const char unsilence_script[] =
 static const char controls_script[] =
     INCIDENT_PRELUDE "local latest = redis.call('GET', revision) or '1'\n"
                      "if latest == ARGV[1] then return {} end\n"
-                     "return {latest, redis.call('HVALS', silences), redis.call('HGETALL', live_acks)}\n";
+                     "return {latest, redis.call('HVALS', silences), redis.call('HGETALL', live_acks),\n"
+                     "        redis.call('GET', reset) or '0'}\n";
 
 /* ARGV: a refusal, the last rank to keep. */
 static const char refuse_script[] = INCIDENT_PRELUDE

@@ -82,16 +82,15 @@ static const redisReply *call_for_list(sleet_incidents *incidents, sleet_command
     return incidents->listed;
 }
 
-void sleet_incidents_note(sleet_buf *batch, const sleet_alert *alert, sleet_held_by hold, int64_t now_ms)
+static void note(sleet_buf *batch, const char *kind, const sleet_alert *alert, sleet_held_by hold,
+                 int64_t at_ms)
 {
-    int64_t at_ms = sleet_alert_at_ms(alert, now_ms);
-    const char *kind = sleet_alert_is_resolved(alert) ? "resolved" : "firing";
     sleet_buf part = {0};
     wire_put_str(batch, sleet_alert_incident(alert));
     sleet_buf_printf(&part, "%016" PRIx64 "%016" PRIx64, sleet_hash(alert->device, 0),
                      sleet_hash(alert->type, 0));
     wire_put_str(batch, sleet_buf_str(&part));
-    wire_put_str(batch, sleet_str_of(alert->late ? "late" : kind));
+    wire_put_str(batch, sleet_str_of(kind));
 
     part.len = 0;
     sleet_json_write_i64(&part, at_ms);
@@ -107,6 +106,30 @@ void sleet_incidents_note(sleet_buf *batch, const sleet_alert *alert, sleet_held
     sleet_alert_pack(alert, &part);
     wire_put_str(batch, sleet_buf_str(&part));
     sleet_buf_free(&part);
+}
+
+void sleet_incidents_note(sleet_buf *batch, const sleet_alert *alert, sleet_held_by hold, int64_t now_ms)
+{
+    const char *kind = sleet_alert_is_resolved(alert) ? "resolved" : "firing";
+    note(batch, alert->late ? "late" : kind, alert, hold, sleet_alert_at_ms(alert, now_ms));
+}
+
+void sleet_incidents_note_withdrawal(sleet_buf *batch, const sleet_alert *alert)
+{
+    note(batch, "withdrawn", alert, SLEET_HELD_BY_NOTHING, 0);
+}
+
+bool sleet_incidents_reset(sleet_incidents *incidents, sleet_error *err)
+{
+    int64_t now_ms = sleet_wall_ms();
+    for (long long left = 1; left > 0;) {
+        sleet_command command = begin(incidents, reset_script);
+        sleet_command_addf(&command, "%" PRId64, now_ms);
+        add_new_revision(&command);
+        if (!call_for_number(incidents, &command, &left, err))
+            return false;
+    }
+    return true;
 }
 
 bool sleet_incidents_record(sleet_incidents *incidents, sleet_str batch, int64_t history_ms, bool *more,
@@ -261,6 +284,7 @@ static void read_controls(const redisReply *reply, sleet_controls *controls)
     const redisReply *acks = reply->element[2];
     sleet_controls_clear(controls);
     controls->revision = strtoull(reply->element[0]->str, NULL, 10);
+    controls->reset_ms = strtoll(reply->element[3]->str, NULL, 10);
     for (size_t i = 0; i < silences->elements; i++) {
         wire_reader value = wire_read(sleet_reply_str(silences->element[i]));
         wire_get_bytes(&value, SILENCE_END_DIGITS);

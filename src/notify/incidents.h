@@ -52,6 +52,13 @@ sleet_link *sleet_incidents_link(sleet_incidents *incidents);
 /* Adds an alert to a batch, which starts empty. */
 void sleet_incidents_note(sleet_buf *batch, const sleet_alert *alert, sleet_held_by hold, int64_t now_ms);
 
+/* Ends the alert's incident, if it is open, as sleet_incidents_reset would have. */
+void sleet_incidents_note_withdrawal(sleet_buf *batch, const sleet_alert *alert);
+
+/* For when the detector has forgotten what is open, so that no resolution will come: ends those incidents and
+ * their reminders, until an alert names one again. */
+bool sleet_incidents_reset(sleet_incidents *incidents, sleet_error *err);
+
 /* Applies a batch, which may have been applied before, and forgets some of what was recorded as over before
  * `history_ms`. Sets `more` if it should be called again for that. */
 bool sleet_incidents_record(sleet_incidents *incidents, sleet_str batch, int64_t history_ms, bool *more,

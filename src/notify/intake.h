@@ -6,6 +6,7 @@
 
 #include <sleet/codec.h>
 
+#include "base/clock.h"
 #include "notify/policy.h"
 #include "topology/topology.h"
 
@@ -32,6 +33,12 @@ static inline void sleet_intake_close(sleet_intake *intake)
 {
     sleet_decoder_free(intake->decoder);
     sleet_json_reader_free(intake->reader);
+}
+
+static inline int64_t sleet_published_ms(const rd_kafka_message_t *record)
+{
+    int64_t published_ms = rd_kafka_message_timestamp(record, NULL);
+    return published_ms > 0 ? published_ms : sleet_wall_ms();
 }
 
 /* A bad record is SLEET_ERR_INPUT. After any other failure it must be tried again. */

@@ -219,7 +219,8 @@ static bool review(sleet_planner *planner, sleet_subject *subject)
         subject->pinned = false;
         TAILQ_REMOVE(&planner->partitions[subject->pin.partition]->pins, subject, in_pins);
     }
-    if (!sleet_subject_is_open(subject) && !owes_news(planner, subject))
+    bool is_over = !sleet_subject_is_open(subject) || sleet_subject_is_withdrawn(subject, situation);
+    if (is_over && !owes_news(planner, subject))
         next_ms = subject->heard_ms + (situation->per_incident ? INCIDENT_LINGER_MS : DEVICE_LINGER_MS);
     sleet_table_set_timer(&planner->subjects, entry_of(planner, subject->key), next_ms);
     return next_ms <= situation->now_ms;

@@ -71,10 +71,13 @@ static bool record(sleet_recorder *recorder, bool *more, sleet_error *err)
     bool ok = sleet_incidents_controls(recorder->incidents, &recorder->controls, err);
     for (size_t i = 0; ok && i < recorder->record_count; i++) {
         sleet_alert alert;
-        if (sleet_intake_read(&recorder->intake, recorder->records[i], &alert, err))
-            sleet_incidents_note(&batch, &alert, hold_of(recorder, &alert, now_ms), now_ms);
-        else
+        if (!sleet_intake_read(&recorder->intake, recorder->records[i], &alert, err)) {
             ok = err->kind == SLEET_ERR_INPUT;
+            continue;
+        }
+        sleet_incidents_note(&batch, &alert, hold_of(recorder, &alert, now_ms), now_ms);
+        if (sleet_published_ms(recorder->records[i]) < recorder->controls.reset_ms)
+            sleet_incidents_note_withdrawal(&batch, &alert);
     }
     ok = ok && sleet_incidents_record(recorder->incidents, sleet_buf_str(&batch),
                                       recorder->topic->policy->history_ms, more, err);

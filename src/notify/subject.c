@@ -61,6 +61,11 @@ bool sleet_subject_is_open(const sleet_subject *subject)
     return subject->latest && !subject->latest->late && !sleet_alert_is_resolved(subject->latest);
 }
 
+bool sleet_subject_is_withdrawn(const sleet_subject *subject, const sleet_situation *situation)
+{
+    return subject->place.published_ms < situation->controls->reset_ms;
+}
+
 bool sleet_situation_is_long_ago(const sleet_situation *situation, const sleet_alert *alert)
 {
     int64_t since_ms = sleet_later(situation->born_ms, situation->now_ms - MEMORY_MS);
@@ -178,15 +183,31 @@ static struct news weigh(const sleet_subject *subject, const sleet_situation *si
     };
 }
 
+/* An acknowledgement covers a reopening only while nobody could tell that from the incident before. */
+static bool has_ack_lapsed(const sleet_subject *subject, const sleet_situation *situation)
+{
+    bool is_seamless = false;
+    for (size_t i = 0; i < situation->recipient_count; i++)
+        is_seamless = is_seamless || subject->views[i].believes_open;
+    return subject->acked && (!is_seamless || sleet_subject_is_withdrawn(subject, situation));
+}
+
 bool sleet_subject_hear(sleet_subject *subject, const sleet_situation *situation, const sleet_alert *alert,
                         sleet_place place, const bool *known)
 {
     /* A sensor that fell silent during a rebuild is announced again, since nobody was paged. */
     bool repeats = subject->latest && is_repeat(subject->latest, alert);
     bool confirms = repeats && subject->presumed && !known && sleet_subject_is_open(subject);
-    if (subject->latest && (is_overtaken(subject, alert, place) || (repeats && !confirms)))
+    if (subject->latest && is_overtaken(subject, alert, place))
         return false;
+    if (repeats && !confirms) {
+        bool resumes = sleet_subject_is_withdrawn(subject, situation);
+        if (resumes)
+            subject->place = place;
+        return resumes;
+    }
     const struct news news = weigh(subject, situation, alert);
+    bool starts_afresh = news.opens && (!news.flaps || has_ack_lapsed(subject, situation));
     bool resolves = sleet_alert_is_resolved(alert);
 
     /* After an upgrade or a loss of state, the opening may have been told without a trace here. */
@@ -209,7 +230,7 @@ bool sleet_subject_hear(sleet_subject *subject, const sleet_situation *situation
 
     if (is_step)
         keep(&subject->steps[news.severity - 1], alert);
-    if (news.opens && !news.flaps) {
+    if (starts_afresh) {
         subject->opened_ms = situation->now_ms;
         subject->opened_muted = news.muted;
         subject->acked = SLEET_SEVERITY_NONE;
@@ -240,9 +261,11 @@ int64_t sleet_subject_consult(sleet_subject *subject, const sleet_situation *sit
     return 0;
 }
 
-static bool is_acked(const sleet_subject *subject)
+/* Whether reminders and escalation have stopped. */
+static bool is_at_rest(const sleet_subject *subject, const sleet_situation *situation)
 {
-    return subject->acked >= sleet_alert_severity(subject->latest);
+    return subject->acked >= sleet_alert_severity(subject->latest) ||
+           sleet_subject_is_withdrawn(subject, situation);
 }
 
 /* These three leave quiet hours to the caller. */
@@ -255,7 +278,8 @@ static sleet_due news_due(const sleet_subject *subject, const sleet_situation *s
         (view->excused || sleet_controls_silence(situation->controls, subject->latest, situation->now_ms)))
         return (sleet_due){muted_until_ms, false};
     if (escalate_after_ms && !is_in_the_know(view)) {
-        int64_t escalate_ms = is_acked(subject) ? SLEET_NEVER : subject->opened_ms + escalate_after_ms;
+        int64_t escalate_ms =
+            is_at_rest(subject, situation) ? SLEET_NEVER : subject->opened_ms + escalate_after_ms;
         if (escalate_ms > situation->now_ms)
             return (sleet_due){escalate_ms, false};
     }
@@ -280,7 +304,7 @@ static sleet_due reminder_due(const sleet_subject *subject, const sleet_situatio
                               const sleet_view *view, int64_t muted_until_ms)
 {
     int64_t every_ms = situation->policy->remind_every_ms;
-    if (!every_ms || situation->per_incident || is_acked(subject))
+    if (!every_ms || situation->per_incident || is_at_rest(subject, situation))
         return (sleet_due){SLEET_NEVER, false};
     return (sleet_due){sleet_later(view->told_ms + every_ms, muted_until_ms), false};
 }

@@ -91,6 +91,10 @@ sleet_subject *sleet_subject_new(const sleet_situation *situation);
 void sleet_subject_clear(sleet_subject *subject);
 
 bool sleet_subject_is_open(const sleet_subject *subject);
+
+/* Whether its last alert is from before a reset, so that no resolution may ever follow. */
+bool sleet_subject_is_withdrawn(const sleet_subject *subject, const sleet_situation *situation);
+
 bool sleet_situation_is_long_ago(const sleet_situation *situation, const sleet_alert *alert);
 
 /* `known` says by recipient who was told of this record before, and may be NULL. Returns false if the record

@@ -1,5 +1,6 @@
 """`sleet status` and `sleet reset`."""
 
+import json
 import re
 from datetime import UTC, datetime
 
@@ -12,7 +13,7 @@ from harness.fleet import fleet
 from harness.group import await_empty_group, quicken, start_sharing, status
 from harness.model import predict
 from harness.reading import HOUR, MINUTE, PAST, Reading, now
-from harness.records import Outputs, Record
+from harness.records import ALERTS, Outputs, Record
 from harness.stored import flush, snapshot
 
 
@@ -22,6 +23,10 @@ def reset(deployment, *options, status=0, stdin=b""):
 
 def positions(deployment):
     return deployment.kafka.committed_offsets(deployment.group, deployment.input)
+
+
+def state_keys(deployment):
+    return [key for key in deployment.redis_keys() if b":notify:" not in key]
 
 
 def published_by(deployment, action):
@@ -137,7 +142,7 @@ def test_reset_starts_afresh_and_a_later_rebuild_starts_there_too(deployment, ta
     said = reset(deployment, "--to", to, stdin=b"yes\n")
     skipped, again = max(0, start - 300), max(0, 300 - start)
     assert f"{skipped} unread records will be skipped, and {again} will be read again" in said
-    assert deployment.redis_keys() == []
+    assert state_keys(deployment) == []
     assert sum(positions(deployment).values()) == start
 
     deployment.produce(readings[400:], "librdkafka")
@@ -148,6 +153,27 @@ def test_reset_starts_afresh_and_a_later_rebuild_starts_there_too(deployment, ta
         topics = published_by(deployment, deployment.run_until_end)
         assert_agrees(Outputs.of(*topics), prediction)
         assert {REBUILT in record.headers for record in topics[0]} == {rebuilding}
+
+
+def test_reset_ends_open_incidents_until_the_readings_open_them_again(deployment):
+    def devices(*command):
+        lines = deployment.run(*command, deployment.topology, "--format", "json").stdout.splitlines()
+        return sorted(json.loads(line)["deviceId"] for line in lines)
+
+    deployment.init(partitions=1)
+    deployment.produce(
+        [Reading("hot", PAST, 40.0), Reading("over", PAST, 40.0), Reading("over", PAST + 1, 0.0)]
+    )
+    deployment.run("silence", deployment.topology, "--device", "quiet")
+    deployment.run_until_end()
+    unread = {"alertId": "a", "status": "FIRING", "severity": "HIGH", "deviceId": "unread"}
+    deployment.kafka.produce(deployment.topic(ALERTS), [Record(b"unread", json.dumps(unread).encode())])
+
+    assert "Open incidents end" in reset(deployment, "--to", "earliest", "--yes")
+    assert (devices("incidents"), devices("incidents", "--past")) == ([], ["hot", "over"])
+    deployment.run_until_end()
+    assert (devices("incidents"), devices("incidents", "--past")) == (["hot"], ["over", "unread"])
+    assert devices("silences") == ["quiet"]
 
 
 def test_reset_to_a_time_after_every_record_is_the_end(deployment):
@@ -170,7 +196,7 @@ def test_reset_rebuild_keeps_the_position_and_spares_other_keys(deployment):
         redis.set(neighbour, "kept")
         assert "sleet-rebuilt" in reset(deployment, "--rebuild", stdin=b"y\n")
         assert redis.getdel(neighbour) == b"kept"
-    assert (deployment.redis_keys(), positions(deployment)) == ([], before)
+    assert (state_keys(deployment), positions(deployment)) == ([], before)
 
     deployment.produce(readings[300:], "librdkafka")
     deployment.run_until_end()

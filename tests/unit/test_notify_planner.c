@@ -378,6 +378,42 @@ static void escalation_waits_for_an_acknowledgement_which_lasts_until_it_worsens
     assert_told(0, "a@12060 d0:H;b@12060 d0:H^;");
 }
 
+static void an_acknowledgement_covers_a_reopening_only_if_nobody_heard_of_the_end(void **state)
+{
+    start("recipients: [{name: a, channels: {}}, {name: b, channels: {}, escalate_after: 15m}]");
+    for (size_t device = 0; device < 2; device++) {
+        fire(device, "MEDIUM");
+        ack(device, SLEET_SEVERITY_MEDIUM);
+    }
+    pass(MINUTE);
+    resolve(0);
+    resolve(1);
+    fire(0, "MEDIUM");
+    pass(MINUTE);
+    fire(1, "MEDIUM");
+    assert_told(70 * MINUTE, "a@0 d0:M d1:M;a@65 d1:R;a@365 d1:M;b@1020 d1:M^;a@3965 d1:M!;");
+}
+
+static void a_reset_stops_reminders_until_the_incident_is_published_again(void **state)
+{
+    start(ALONE);
+    fire(0, "MEDIUM");
+    fire(1, "MEDIUM");
+    assert_told(MINUTE, "a@0 d0:M d1:M;");
+    rig.controls.reset_ms = rig.situation.now_ms;
+    sleet_planner_review(rig.planner);
+    const sleet_alert again = {.id = sleet_str_of("d1_1"),
+                               .status = sleet_str_of("FIRING"),
+                               .severity = sleet_str_of("MEDIUM"),
+                               .device = sleet_str_of("d1"),
+                               .type = sleet_str_of(rig.type)};
+    sleet_planner_hear(rig.planner, &again, (sleet_place){0, rig.offset++, rig.situation.now_ms}, NULL);
+    assert_told(HOUR, "a@3600 d1:M!;");
+    *rig.incidents[0] = '\0';
+    fire(0, "MEDIUM");
+    assert_told(0, "a@3660 d0:M;");
+}
+
 static void a_silence_hides_what_it_contains_but_no_resolution(void **state)
 {
     start(ALONE);
@@ -590,6 +626,8 @@ int main(void)
         TEST(an_overtaken_record_changes_nothing_but_a_recreated_topic_is_heard),
         TEST(preferences_choose_and_only_critical_passes_quiet_hours),
         TEST(escalation_waits_for_an_acknowledgement_which_lasts_until_it_worsens),
+        TEST(an_acknowledgement_covers_a_reopening_only_if_nobody_heard_of_the_end),
+        TEST(a_reset_stops_reminders_until_the_incident_is_published_again),
         TEST(a_silence_hides_what_it_contains_but_no_resolution),
         TEST(a_defrost_window_holds_back_warmth_every_day_until_it_ends),
         TEST(a_rebuild_pages_nobody_but_restores_reminders),
