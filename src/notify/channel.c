@@ -259,6 +259,7 @@ sleet_channel *sleet_channel_new(const sleet_alert_topic *topic, const sleet_cha
         .topology = topology->name,
         .channel = settings->id,
         .situation = {.policy = topic->policy,
+                      .cooldowns = topic->cooldowns,
                       .recipients = audience.recipients,
                       .recipient_count = audience.count,
                       .per_incident = settings->service->per_incident},

@@ -7,6 +7,7 @@
 #include <sleet/codec.h>
 
 #include "base/clock.h"
+#include "notify/cooldowns.h"
 #include "notify/policy.h"
 #include "topology/topology.h"
 
@@ -15,6 +16,7 @@ typedef struct sleet_alert_topic {
     const sleet_topology *topology;
     const char *name;
     sleet_codec *codec;
+    sleet_cooldowns *cooldowns;
     const sleet_policy *policy;
 } sleet_alert_topic;
 

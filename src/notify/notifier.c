@@ -2,26 +2,32 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "base/file_watch.h"
 #include "base/log.h"
-#include "delivery/drain.h"
-#include "notify/channel.h"
-#include "notify/recorder.h"
-#include "topology/choices.h"
+#include "base/metrics.h"
+#include "delivery/deadline.h"
+#include "notify/crew.h"
+#include "temperature/rulebook.h"
 
-#define CHANNELS_MAX 32
+#define RELOAD_EVERY_MS 1000
 
 struct sleet_notifier {
     sleet_alert_topic alerts;
     const sleet_config *format;
     const sleet_config *policy_node;
+    const sleet_config *channels;
     const char *rules_path;
-    sleet_policy *policy;
-    sleet_recorder *recorder;
-    sleet_channel_settings *settings[CHANNELS_MAX]; /* Of every entry. */
-    size_t settings_count;
-    sleet_channel *channels[CHANNELS_MAX]; /* Those that are on. */
-    sleet_courier *couriers[CHANNELS_MAX];
-    size_t channel_count;
+    const char *policy_path; /* NULL unless the policy is a file. */
+    sleet_file_watch policy_watch;
+    _Atomic bool policy_refused;
+    pthread_t reloader;
+    bool reloading;
+
+    pthread_mutex_t lock; /* Guards the rest while the reloader runs. */
+    pthread_cond_t changed;
+    bool closing;
+    sleet_crew *crew; /* NULL if there is no `notify` section. */
 };
 
 static const sleet_option options[] = {
@@ -38,95 +44,38 @@ static const sleet_option options[] = {
     {.name = "rules",
      .type = SLEET_OPTION_STRING,
      .offset = offsetof(sleet_notifier, rules_path),
-     .help = "The rules file, whose default cooldown is the policy's too."},
+     .help = "The rules file, whose cooldowns also say what is flapping."},
     {0},
 };
 
-static const sleet_figure_family families[SLEET_FIGURE_COUNT] = {
-    [SLEET_FIGURE_SENT] = {"sleet_notifications_sent_total", "Messages that the service accepted."},
-    [SLEET_FIGURE_RETRIES] = {"sleet_notifications_retries_total",
-                              "Requests that failed and will be repeated."},
-    [SLEET_FIGURE_REFUSED] = {"sleet_notifications_refused_total",
-                              "Messages that the service refused for good."},
-    [SLEET_FIGURE_SKIPPED] = {"sleet_notifications_skipped_total",
-                              "Messages left out as sent before, rebuilt alerts and tombstones."},
-    [SLEET_FIGURE_UNREADABLE] = {"sleet_notifications_unreadable_total", "Records that were not alerts."},
-    [SLEET_FIGURE_PENDING] = {"sleet_notifications_pending", "Messages queued or in flight."},
-    [SLEET_FIGURE_MISCONFIGURED] = {"sleet_notifications_misconfigured",
-                                    "1 while the service refuses the credentials, the sender or the URL."},
-};
-
-static bool add_channel(sleet_notifier *notifier, const sleet_config *entry, sleet_error *err)
-{
-    if (notifier->settings_count == CHANNELS_MAX)
-        return sleet_config_fail(entry, err, "there are more than %d channels", CHANNELS_MAX);
-    sleet_channel_settings *settings = sleet_channel_settings_read(entry, err);
-    if (!settings)
-        return false;
-    size_t earlier = notifier->settings_count++;
-    notifier->settings[earlier] = settings;
-    for (size_t i = 0; i < earlier; i++)
-        if (strcmp(notifier->settings[i]->id, settings->id) == 0)
-            return sleet_config_fail(entry, err, "two channels have the id '%s'", settings->id);
-    if (!settings->secret)
-        return true;
-    sleet_audience audience;
-    if (!sleet_channel_audience(settings, entry, notifier->policy, &audience, err)) {
-        free(audience.recipients);
-        return false;
-    }
-    sleet_channel *channel = sleet_channel_new(&notifier->alerts, settings, audience, err);
-    if (!channel)
-        return false;
-    notifier->couriers[notifier->channel_count] = sleet_channel_courier(channel);
-    notifier->channels[notifier->channel_count++] = channel;
-    return true;
-}
-
-/* A misspelt channel would leave somebody untold. */
-static bool check_person(const sleet_notifier *notifier, const sleet_person *person, sleet_error *err)
-{
-    for (size_t i = 0; i < person->channels->count; i++) {
-        const sleet_config *named = &person->channels->items[i];
-        sleet_choices choices = {.given = named->name};
-        bool exists = false;
-        for (size_t at = 0; !exists && at < notifier->settings_count; at++)
-            exists = sleet_choices_offer(&choices, notifier->settings[at]->id);
-        if (!exists)
-            return sleet_choices_fail(&choices, named, "channel", err);
-    }
-    return true;
-}
-
-static bool read_section(sleet_notifier *notifier, const sleet_topology *topology, sleet_error *err)
+static bool read_section(sleet_notifier *notifier, const sleet_config *section, sleet_error *err)
 {
     static const char *const other_keys[] = {"channels", NULL};
-    const sleet_config *section = sleet_config_get(topology->file, "notify");
-    if (!section)
-        return true;
     if (!sleet_config_expect(section, SLEET_CONFIG_MAP, err) ||
         !sleet_config_apply(section, options, other_keys, notifier, err))
         return false;
 
-    notifier->alerts.topology = topology;
+    const sleet_config *policy = notifier->policy_node;
+    notifier->channels = sleet_config_get(section, "channels");
+    notifier->policy_path = policy && policy->kind == SLEET_CONFIG_TEXT ? policy->text : NULL;
+    notifier->policy_watch = sleet_file_watch_start(notifier->policy_path);
     notifier->alerts.codec = sleet_codec_new(notifier->format, "alert", err);
     if (notifier->alerts.codec)
-        notifier->policy = sleet_policy_read(notifier->policy_node, notifier->rules_path, err);
-    notifier->alerts.policy = notifier->policy;
-
-    const sleet_config *list = sleet_config_get(section, "channels");
-    bool valid = notifier->policy && (!list || sleet_config_expect(list, SLEET_CONFIG_LIST, err));
-    for (size_t i = 0; valid && list && i < list->count; i++)
-        valid = add_channel(notifier, &list->items[i], err);
-    for (size_t i = 0; valid && i < notifier->policy->person_count; i++)
-        valid = check_person(notifier, &notifier->policy->people[i], err);
-    return valid;
+        notifier->alerts.cooldowns = sleet_cooldowns_new(notifier->rules_path, err);
+    if (notifier->alerts.cooldowns)
+        notifier->crew = sleet_crew_new(&notifier->alerts, policy, notifier->channels, err);
+    return notifier->crew != NULL;
 }
 
 sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *err)
 {
+    const sleet_config *section = sleet_config_get(topology->file, "notify");
     sleet_notifier *notifier = sleet_alloc(1, sizeof *notifier);
-    if (read_section(notifier, topology, err))
+    notifier->alerts.topology = topology;
+    pthread_mutex_init(&notifier->lock, NULL);
+    pthread_cond_init(&notifier->changed, NULL);
+    sleet_zone_allow_threads(); /* A changed policy may name a zone. */
+    if (!section || read_section(notifier, section, err))
         return notifier;
     sleet_notifier_free(notifier);
     return NULL;
@@ -134,63 +83,134 @@ sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *
 
 const sleet_channel_settings *sleet_notifier_channel(const sleet_notifier *notifier, size_t index)
 {
-    return index < notifier->settings_count ? notifier->settings[index] : NULL;
+    return notifier->crew ? sleet_crew_channel(notifier->crew, index) : NULL;
+}
+
+/* The old crew saves what everybody knows, and the new one takes that over, just as in a restart. */
+static void reload_policy(sleet_notifier *notifier)
+{
+    if (!sleet_file_watch_is_due(&notifier->policy_watch, notifier->policy_path))
+        return;
+    sleet_error err;
+    sleet_crew *fresh = sleet_crew_new(&notifier->alerts, notifier->policy_node, notifier->channels, &err);
+    if (!sleet_file_watch_confirm(&notifier->policy_watch, notifier->policy_path)) {
+        sleet_crew_free(fresh);
+        return;
+    }
+    notifier->policy_refused = !fresh;
+    if (!fresh) {
+        sleet_log(SLEET_LOG_ERROR, "the changed policy file is refused, and the old policy stays: %s",
+                  err.message);
+        return;
+    }
+    pthread_mutex_lock(&notifier->lock);
+    sleet_crew *old = notifier->crew;
+    notifier->crew = fresh;
+    pthread_mutex_unlock(&notifier->lock);
+    sleet_crew_free(old);
+    if (sleet_crew_start(fresh, &err))
+        sleet_log(SLEET_LOG_INFO, "reloaded the policy from %s", notifier->policy_path);
+    else
+        sleet_log(SLEET_LOG_ERROR, "cannot start under the changed policy; restart Sleet: %s", err.message);
+}
+
+static bool await_reload(sleet_notifier *notifier)
+{
+    int64_t due_ms = sleet_steady_ms() + RELOAD_EVERY_MS;
+    pthread_mutex_lock(&notifier->lock);
+    while (!notifier->closing && sleet_wait_until(&notifier->changed, &notifier->lock, due_ms))
+        continue;
+    bool is_due = !notifier->closing;
+    pthread_mutex_unlock(&notifier->lock);
+    return is_due;
+}
+
+static void *reload(void *argument)
+{
+    sleet_notifier *notifier = argument;
+    while (await_reload(notifier)) {
+        sleet_cooldowns_reload(notifier->alerts.cooldowns);
+        reload_policy(notifier);
+    }
+    return NULL;
+}
+
+static void stop_reloading(sleet_notifier *notifier)
+{
+    pthread_mutex_lock(&notifier->lock);
+    notifier->closing = true;
+    pthread_cond_broadcast(&notifier->changed);
+    pthread_mutex_unlock(&notifier->lock);
+    if (notifier->reloading)
+        pthread_join(notifier->reloader, NULL);
+    notifier->reloading = false;
+}
+
+static void log_channels_that_are_off(const sleet_crew *crew)
+{
+    sleet_buf ids = {0};
+    const sleet_channel_settings *settings = NULL;
+    for (size_t i = 0; (settings = sleet_crew_channel(crew, i)); i++)
+        if (!settings->secret)
+            sleet_buf_printf(&ids, "%s%s", ids.len ? ", " : "", settings->id);
+    if (ids.len)
+        sleet_log(SLEET_LOG_INFO, "channels that are off, as they have no secret: %s", sleet_buf_text(&ids));
+    sleet_buf_free(&ids);
 }
 
 bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err)
 {
-    if (!notifier->policy)
+    if (!notifier->crew)
         return true;
     sleet_codec_start(notifier->alerts.codec);
-    for (size_t i = 0; i < notifier->settings_count; i++) {
-        const sleet_channel_settings *settings = notifier->settings[i];
-        if (!settings->secret)
-            sleet_log(SLEET_LOG_INFO, "channel %s is off: it has no %s", settings->id,
-                      settings->service->secret_option);
-    }
-    for (size_t i = 0; i < notifier->channel_count; i++)
-        if (!sleet_courier_start(notifier->couriers[i], err))
-            return false;
-    notifier->recorder = sleet_recorder_start(&notifier->alerts, err);
-    return notifier->recorder != NULL;
+    log_channels_that_are_off(notifier->crew);
+    if (!sleet_crew_start(notifier->crew, err))
+        return false;
+    if (!notifier->rules_path && !notifier->policy_path)
+        return true;
+    notifier->reloading = pthread_create(&notifier->reloader, NULL, reload, notifier) == 0;
+    return notifier->reloading || sleet_fail(err, SLEET_ERR_FATAL, "cannot start a thread");
 }
 
 void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop)
 {
-    for (size_t i = 0; i < notifier->channel_count; i++)
-        sleet_channel_hurry(notifier->channels[i]);
-    if (notifier->channel_count)
-        sleet_drain_couriers(notifier->couriers, notifier->channel_count, stop);
-    if (notifier->recorder)
-        sleet_drain_sources(&(const sleet_feed_source *){sleet_recorder_source(notifier->recorder)}, 1, stop);
+    stop_reloading(notifier);
+    if (notifier->crew)
+        sleet_crew_drain(notifier->crew, stop);
 }
 
-bool sleet_notifier_working(const sleet_notifier *notifier, sleet_buf *why)
+bool sleet_notifier_working(sleet_notifier *notifier, sleet_buf *why)
 {
-    for (size_t i = 0; i < notifier->channel_count; i++)
-        if (!sleet_courier_working(notifier->couriers[i], why))
-            return false;
-    return true;
+    pthread_mutex_lock(&notifier->lock);
+    bool working = !notifier->crew || sleet_crew_working(notifier->crew, why);
+    pthread_mutex_unlock(&notifier->lock);
+    return working;
 }
 
 void sleet_notifier_metrics(sleet_notifier *notifier, sleet_buf *page)
 {
-    sleet_courier_metrics(notifier->couriers, notifier->channel_count, "channel", families, page);
+    sleet_metric(page, "sleet_rules_refused", "gauge",
+                 "1 while the rules file is bad, and older rules apply.", sleet_rulebook_is_refused());
+    if (notifier->policy_path)
+        sleet_metric(page, "sleet_policy_refused", "gauge",
+                     "1 while the policy file is bad, and an older policy applies.",
+                     notifier->policy_refused);
+    pthread_mutex_lock(&notifier->lock);
+    if (notifier->crew)
+        sleet_crew_metrics(notifier->crew, page);
+    pthread_mutex_unlock(&notifier->lock);
 }
 
 void sleet_notifier_free(sleet_notifier *notifier)
 {
     if (!notifier)
         return;
-    for (size_t i = 0; i < notifier->channel_count; i++)
-        sleet_courier_stop(notifier->couriers[i]);
-    sleet_recorder_free(notifier->recorder);
-    for (size_t i = 0; i < notifier->channel_count; i++)
-        sleet_channel_free(notifier->channels[i]);
-    for (size_t i = 0; i < notifier->settings_count; i++)
-        sleet_channel_settings_free(notifier->settings[i]);
-    sleet_policy_free(notifier->policy);
+    stop_reloading(notifier);
+    sleet_crew_free(notifier->crew);
+    sleet_cooldowns_free(notifier->alerts.cooldowns);
     sleet_codec_free(notifier->alerts.codec);
+    pthread_cond_destroy(&notifier->changed);
+    pthread_mutex_destroy(&notifier->lock);
     free(notifier);
 }
 

@@ -12,10 +12,11 @@ typedef struct sleet_notifier sleet_notifier;
  * outlive the result. */
 sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *err);
 
-/* Every entry of `channels`, on or off, and then NULL. */
+/* Every entry of `channels`, on or off, and then NULL. Only for a notifier that is not started. */
 const sleet_channel_settings *sleet_notifier_channel(const sleet_notifier *notifier, size_t index);
 
-/* Starts the recorder and the channels that are on. They wait out any outage by themselves. */
+/* Starts the recorder and the channels that are on. They wait out any outage by themselves, and follow
+ * changes to the policy file and the rules file. */
 bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err);
 
 /* Sends what waits for grouping, and waits until the groups have handled all that is in the topic now. Gives
@@ -23,7 +24,7 @@ bool sleet_notifier_start(sleet_notifier *notifier, sleet_error *err);
 void sleet_notifier_drain(sleet_notifier *notifier, const _Atomic bool *stop);
 
 /* False, appending why, while some channel could not tell anybody. Safe from any thread. */
-bool sleet_notifier_working(const sleet_notifier *notifier, sleet_buf *why);
+bool sleet_notifier_working(sleet_notifier *notifier, sleet_buf *why);
 
 /* Appends Prometheus metrics. Safe from any thread. */
 void sleet_notifier_metrics(sleet_notifier *notifier, sleet_buf *page);

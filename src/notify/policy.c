@@ -5,7 +5,6 @@
 #include "topology/options.h"
 
 #define DEFROSTS_MAX 1000
-#define USUAL_COOLDOWN_MS 300000
 #define USUAL_RATE_LIMIT 10
 #define RATE_LIMIT_MAX 1000000
 
@@ -167,6 +166,7 @@ static bool fill(sleet_policy *policy, const sleet_config *map, sleet_error *err
     const sleet_config *people = sleet_config_get(map, "recipients");
     const sleet_config *defrosts = sleet_config_get(map, "defrost");
     policy->rate_limit = USUAL_RATE_LIMIT;
+    policy->cooldown_ms = SLEET_COOLDOWN_OF_RULES;
     bool valid = sleet_config_apply(map, policy_options, other_keys, policy, err) &&
                  (!limit || sleet_options_integer(limit, 0, RATE_LIMIT_MAX, &policy->rate_limit, err)) &&
                  read_zone(policy, map, &zone, err) && check_list(people, SLEET_PEOPLE_MAX, err) &&
@@ -182,26 +182,13 @@ static bool fill(sleet_policy *policy, const sleet_config *map, sleet_error *err
     return valid;
 }
 
-static bool read_usual_cooldown(const char *rules_path, int64_t *cooldown_ms, sleet_error *err)
-{
-    *cooldown_ms = USUAL_COOLDOWN_MS;
-    if (!rules_path)
-        return true;
-    sleet_config *rules = sleet_config_load(rules_path, err);
-    const sleet_config *cooldown = sleet_config_get(sleet_config_get(rules, "defaults"), "cooldown");
-    bool valid = rules && (!cooldown || sleet_config_duration(cooldown, cooldown_ms, err));
-    sleet_config_free(rules);
-    return valid;
-}
-
-sleet_policy *sleet_policy_read(const sleet_config *node, const char *rules_path, sleet_error *err)
+sleet_policy *sleet_policy_read(const sleet_config *node, sleet_error *err)
 {
     sleet_policy *policy = sleet_alloc(1, sizeof *policy);
     bool is_path = node && node->kind == SLEET_CONFIG_TEXT;
     if (is_path)
         node = policy->file = sleet_config_load(node->text, err);
-    if ((node || !is_path) && read_usual_cooldown(rules_path, &policy->cooldown_ms, err) &&
-        fill(policy, node, err))
+    if ((node || !is_path) && fill(policy, node, err))
         return policy;
     sleet_policy_free(policy);
     return NULL;

@@ -7,6 +7,7 @@
 #include "topology/arena.h"
 
 #define SLEET_PEOPLE_MAX 100
+#define SLEET_COOLDOWN_OF_RULES (-1)
 
 /* Zeroed, it wants everything at once. */
 typedef struct sleet_preferences {
@@ -37,7 +38,7 @@ typedef struct sleet_defrost {
 
 typedef struct sleet_policy {
     int64_t remind_every_ms; /* 0 for never. */
-    int64_t cooldown_ms;
+    int64_t cooldown_ms;     /* Or SLEET_COOLDOWN_OF_RULES. */
     int64_t group_window_ms;
     int64_t rate_limit; /* 0 for none. */
     int64_t rate_period_ms;
@@ -54,9 +55,8 @@ typedef struct sleet_policy {
 } sleet_policy;
 
 /* `node` is a map, the path of a file that holds one, or NULL for the defaults, and must outlive the result.
- * The default cooldown is that of the rules file, unless `rules_path` is NULL. Call it while no other thread
- * reads the environment. */
-sleet_policy *sleet_policy_read(const sleet_config *node, const char *rules_path, sleet_error *err);
+ * It loads time zones, as sleet_zone_load does. */
+sleet_policy *sleet_policy_read(const sleet_config *node, sleet_error *err);
 void sleet_policy_free(sleet_policy *policy);
 
 bool sleet_preferences_want(const sleet_preferences *preferences, const sleet_alert *alert);

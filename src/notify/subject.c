@@ -34,10 +34,16 @@ static int64_t next_minute_ms(int64_t now_ms)
     return (now_ms / SLEET_MINUTE_MS + 1) * SLEET_MINUTE_MS;
 }
 
-static void keep(sleet_alert **slot, const sleet_alert *alert)
+/* `latest` may share its copy with one of the steps. */
+static void keep(sleet_subject *subject, sleet_alert **slot, sleet_alert *copy)
 {
-    free(*slot);
-    *slot = alert ? sleet_alert_copy(alert) : NULL;
+    sleet_alert *old = *slot;
+    *slot = copy;
+    bool is_shared = old == subject->latest;
+    for (size_t i = 0; i < SLEET_COUNT(subject->steps); i++)
+        is_shared = is_shared || old == subject->steps[i];
+    if (!is_shared)
+        free(old);
 }
 
 sleet_subject *sleet_subject_new(const sleet_situation *situation)
@@ -51,9 +57,9 @@ sleet_subject *sleet_subject_new(const sleet_situation *situation)
 
 void sleet_subject_clear(sleet_subject *subject)
 {
-    keep(&subject->latest, NULL);
+    keep(subject, &subject->latest, NULL);
     for (size_t i = 0; i < SLEET_COUNT(subject->steps); i++)
-        keep(&subject->steps[i], NULL);
+        keep(subject, &subject->steps[i], NULL);
 }
 
 bool sleet_subject_is_open(const sleet_subject *subject)
@@ -82,11 +88,18 @@ static bool is_in_the_know(const sleet_view *view)
     return view->believes_open || view->unsure;
 }
 
+static int64_t cooldown_of(const sleet_situation *situation, const sleet_alert *alert)
+{
+    int64_t stated_ms = situation->policy->cooldown_ms;
+    return stated_ms == SLEET_COOLDOWN_OF_RULES ? sleet_cooldown_ms(situation->cooldowns, alert) : stated_ms;
+}
+
 /* One record, and what it means for everybody. */
 struct news {
     const sleet_situation *situation;
     const sleet_alert *alert;
     sleet_severity severity;
+    int64_t cooldown_ms;
     bool opens;
     bool flaps;
     bool muted;
@@ -102,7 +115,7 @@ static bool hear_firing(sleet_view *view, const struct news *news)
     if (view->believes_open && !is_worse)
         return false;
 
-    bool is_cooling = news->situation->now_ms < view->told_ms + news->situation->policy->cooldown_ms;
+    bool is_cooling = news->situation->now_ms < view->told_ms + news->cooldown_ms;
     view->flapping = !is_worse && is_cooling && (view->unheard ? view->flapping : news->flaps);
     view->excused = news->muted && (!view->unheard || view->excused);
     if (news->severity <= highest(view->unheard))
@@ -170,13 +183,16 @@ static struct news weigh(const sleet_subject *subject, const sleet_situation *si
     int64_t at_ms = sleet_alert_at_ms(alert, situation->now_ms);
     bool opens = !sleet_alert_is_resolved(alert) &&
                  !(sleet_subject_is_open(subject) && same_incident(subject->latest, alert));
+    int64_t cooldown_ms =
+        subject->latest && !sleet_alert_is_resolved(alert) ? cooldown_of(situation, alert) : 0;
     return (struct news){
         .situation = situation,
         .alert = alert,
         .severity = sleet_alert_severity(alert),
+        .cooldown_ms = cooldown_ms,
         .opens = opens,
         .flaps = opens && subject->latest && !alert->late && !situation->per_incident &&
-                 at_ms - subject->fired_at_ms <= situation->policy->cooldown_ms,
+                 at_ms - subject->fired_at_ms <= cooldown_ms,
         .muted = sleet_controls_silence(situation->controls, alert, situation->now_ms) ||
                  sleet_policy_defrosts(situation->policy, alert, at_ms),
         .long_ago = sleet_situation_is_long_ago(situation, alert),
@@ -228,8 +244,9 @@ bool sleet_subject_hear(sleet_subject *subject, const sleet_situation *situation
             is_step |= hear(view, preferences, &news);
     }
 
+    keep(subject, &subject->latest, sleet_alert_copy(alert));
     if (is_step)
-        keep(&subject->steps[news.severity - 1], alert);
+        keep(subject, &subject->steps[news.severity - 1], subject->latest);
     if (starts_afresh) {
         subject->opened_ms = situation->now_ms;
         subject->opened_muted = news.muted;
@@ -237,7 +254,6 @@ bool sleet_subject_hear(sleet_subject *subject, const sleet_situation *situation
     }
     if (!resolves)
         subject->fired_at_ms = sleet_later(subject->fired_at_ms, sleet_alert_at_ms(alert, situation->now_ms));
-    keep(&subject->latest, alert);
     subject->presumed = known != NULL;
     subject->place = place;
     subject->heard_ms = situation->now_ms;
@@ -283,8 +299,11 @@ static sleet_due news_due(const sleet_subject *subject, const sleet_situation *s
         if (escalate_ms > situation->now_ms)
             return (sleet_due){escalate_ms, false};
     }
+    /* Asked again each minute, as the rules may change. */
     if (view->flapping && !situation->hurry)
-        return (sleet_due){view->told_ms + situation->policy->cooldown_ms, true};
+        return (sleet_due){sleet_earlier(view->told_ms + cooldown_of(situation, subject->latest),
+                                         next_minute_ms(situation->now_ms)),
+                           true};
     if (!is_in_the_know(view) && sleet_situation_is_long_ago(situation, subject->latest))
         return (sleet_due){
             sleet_earlier(situation->old_ms + OLD_CALM_MS, subject->opened_ms + OLD_WAIT_MS_MAX), true};

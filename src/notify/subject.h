@@ -12,6 +12,7 @@
 
 #include "delivery/ledger.h"
 #include "notify/controls.h"
+#include "notify/cooldowns.h"
 #include "notify/policy.h"
 #include "notify/summary.h"
 
@@ -70,6 +71,7 @@ typedef struct sleet_subject {
 /* All that a decision depends on, besides the subject. */
 typedef struct sleet_situation {
     const sleet_policy *policy;
+    sleet_cooldowns *cooldowns;
     const sleet_controls *controls;
     const sleet_recipient *recipients;
     size_t recipient_count;

@@ -105,7 +105,7 @@ static void owe_the_present(sleet_subject *subject, const sleet_situation *situa
         view->unheard = (uint8_t)(1U << severity);
         view->excused = subject->opened_muted;
         if (!subject->steps[severity - 1])
-            subject->steps[severity - 1] = sleet_alert_copy(subject->latest);
+            subject->steps[severity - 1] = subject->latest;
     }
 }
 

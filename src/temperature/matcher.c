@@ -157,3 +157,19 @@ uint32_t sleet_matcher_find(const struct matcher *matcher, const struct reading 
     }
     return best;
 }
+
+size_t sleet_matcher_find_for_any_type(const struct matcher *matcher, sleet_str device, sleet_str location,
+                                       sleet_buf *positions)
+{
+    const struct reading untyped = {.device = device, .location = location, .sensor_type = sleet_str_of("")};
+    uint32_t last = sleet_matcher_find(matcher, &untyped);
+    positions->len = 0;
+    sleet_buf_append(positions, &last, sizeof last);
+    for (size_t i = 0; i < matcher->count; i++) {
+        const struct match *match = &matcher->matches[i];
+        if (match->position < last && sleet_pattern_matches(&match->patterns[MATCH_DEVICE], device) &&
+            sleet_pattern_matches(&match->patterns[MATCH_LOCATION], location))
+            sleet_buf_append(positions, &match->position, sizeof match->position);
+    }
+    return positions->len / sizeof last;
+}

@@ -34,4 +34,9 @@ void sleet_matcher_release(struct matcher *matcher);
 /* The position, in order of adding, of the first match that fits; `count` if none does. */
 uint32_t sleet_matcher_find(const struct matcher *matcher, const struct reading *reading);
 
+/* Fills `positions` with a uint32_t for each that sleet_matcher_find might give, were the sensor type known.
+ * Returns how many. It tries every match. */
+size_t sleet_matcher_find_for_any_type(const struct matcher *matcher, sleet_str device, sleet_str location,
+                                       sleet_buf *positions);
+
 #endif

@@ -1,25 +1,16 @@
 #include "temperature/rulebook.h"
 
-#include <sys/stat.h>
+#include <stdatomic.h>
 
 #include <sleet/log.h>
 
-#include "base/hash.h"
-
-/* It follows symbolic links, which is how a ConfigMap changes. A missing file has a stamp too. */
-static uint64_t stamp_of(const char *path)
-{
-    struct stat file;
-    if (!path || stat(path, &file) != 0)
-        return 0;
-    const int64_t facts[] = {(int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec,
-                             file.st_ctim.tv_nsec};
-    return sleet_hash((sleet_str){(const char *)facts, sizeof facts}, 0);
-}
+/* The stamp of a file that stands refused, or 0. A process has several books of one file, and says so once.
+ */
+static _Atomic uint64_t refused_stamp;
 
 bool sleet_rulebook_open(struct rulebook *book, sleet_error *err)
 {
-    book->read_stamp = book->seen_stamp = stamp_of(book->path);
+    book->watch = sleet_file_watch_start(book->path);
     return sleet_rules_load(&book->rules, book->path, err);
 }
 
@@ -28,33 +19,29 @@ void sleet_rulebook_release(struct rulebook *book)
     sleet_rules_release(&book->rules);
 }
 
-/* Half a file can be valid YAML, so a file counts only once it has stopped changing. */
-static bool is_at_rest(struct rulebook *book)
-{
-    uint64_t before = book->seen_stamp;
-    book->seen_stamp = stamp_of(book->path);
-    return book->seen_stamp == before;
-}
-
 bool sleet_rulebook_reload(struct rulebook *book, const char *use)
 {
-    if (!is_at_rest(book) || book->seen_stamp == book->read_stamp)
+    if (!sleet_file_watch_is_due(&book->watch, book->path))
         return false;
     struct rules fresh;
     sleet_error err;
     bool loaded = sleet_rules_load(&fresh, book->path, &err);
-    bool whole = is_at_rest(book);
-    if (whole)
-        book->read_stamp = book->seen_stamp;
-    if (whole && !loaded)
-        sleet_log(SLEET_LOG_ERROR, "the changed rules file is refused, and the old %s stay: %s", use,
+    bool whole = sleet_file_watch_confirm(&book->watch, book->path);
+    if (whole && !loaded && atomic_exchange(&refused_stamp, book->watch.read_stamp) != book->watch.read_stamp)
+        sleet_log(SLEET_LOG_ERROR, "the changed rules file is refused, and the old rules stay: %s",
                   err.message);
     if (!whole || !loaded) {
         sleet_rules_release(&fresh);
         return false;
     }
+    refused_stamp = 0;
     sleet_rules_release(&book->rules);
     book->rules = fresh;
     sleet_log(SLEET_LOG_INFO, "reloaded the %s from %s", use, book->path);
     return true;
+}
+
+bool sleet_rulebook_is_refused(void)
+{
+    return refused_stamp != 0;
 }

@@ -2,15 +2,13 @@
 #ifndef SLEET_TEMPERATURE_RULEBOOK_H
 #define SLEET_TEMPERATURE_RULEBOOK_H
 
+#include "base/file_watch.h"
 #include "temperature/rules.h"
 
 struct rulebook {
     const char *path; /* NULL for the built-in rules. */
     struct rules rules;
-
-    /* Stamps of the file: when it was last read, whatever came of that, and when it was last looked at. */
-    uint64_t read_stamp;
-    uint64_t seen_stamp;
+    sleet_file_watch watch;
 };
 
 #define RULEBOOK_OPTION(config_type, member)                                                                 \
@@ -26,5 +24,8 @@ void sleet_rulebook_release(struct rulebook *book);
 
 /* For a component's `reload`: returns whether the rules changed. `use` names them in the log. */
 bool sleet_rulebook_reload(struct rulebook *book, const char *use);
+
+/* Whether the last changed file that this process read was bad. Safe from any thread. */
+bool sleet_rulebook_is_refused(void);
 
 #endif

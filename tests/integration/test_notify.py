@@ -324,12 +324,39 @@ def test_a_first_run_over_old_readings_tells_only_what_is_still_open(site, email
 
 
 def test_the_rules_cooldown_bounds_how_long_a_reopening_waits(site, email):
-    site.use_rules("defaults: {cooldown: 2s}")
+    site.use_rules("defaults: {cooldown: 1h}")
     replica = site.start()
+    replica.wait_for_log("channels that are off, as they have no secret: ses, push")
+    site.use_rules("rules: [{match: {deviceId: a}, cooldown: 2s}]")
+    replica.wait_for_log("reloaded the cooldowns")
     for count, temperature in enumerate([40.0, 20.0, 40.0]):
         site.produce([Reading("a", EPOCH + count, temperature, location="step 0")])
         replica.wait_until(lambda count=count: len(email.accepted) > count, "the next message")
     assert [message.subject[:5] for message in email.accepted] == ["[MEDI", "[RESO", "[MEDI"]
+
+
+def test_the_policy_file_reloads_with_no_repeat_and_a_bad_one_is_refused(site, email, tmp_path):
+    def write(*names):
+        people = [{"name": name, "channels": {"email": f"{name}@example.com"}} for name in names]
+        policy.write_text(yaml.safe_dump(PROMPT | {"timezone": "Europe/Berlin", "recipients": people}))
+
+    policy = tmp_path / "policy.yaml"
+    write("day")
+    set_policy(site, str(policy))
+    site.env |= {"SLEET_EMAIL_TO": "", "TWILIO_AUTH_TOKEN": ""}
+    replica = site.start()
+    publish(site, [alert("a")])
+    replica.wait_until(lambda: email.accepted, "the opening")
+
+    write("day", "day")
+    replica.wait_for_log("old policy stays: .*policy.yaml:.*two recipients")
+    assert replica.metrics().total("sleet_policy_refused") == 1
+    write("day", "night")
+    replica.wait_until(lambda: steps(email, "night@example.com"), "the new recipient to be told")
+    publish(site, [alert("a", 3)])
+    wait_handled(site, replica, ["email"])
+    assert steps(email, "day@example.com") == steps(email, "night@example.com") == [("a", 0), ("a", 3)]
+    assert replica.metrics().total("sleet_policy_refused") == 0
 
 
 def test_a_ledger_with_no_planner_behind_it_still_prevents_repeats(site, email, sms):

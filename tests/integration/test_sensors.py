@@ -66,7 +66,8 @@ def test_rules_reload_as_a_config_map_changes_and_a_bad_file_is_refused(deployme
     await_story(0, 9.0, *story)
 
     publish("2", "defaults:\n  hihg: 130\n")
-    replica.wait_for_log(r"old alert rules stay: .*rules.yaml:2: ")
+    replica.wait_for_log(r"old rules stay: .*rules.yaml:2: ")
+    assert replica.metrics().total("sleet_rules_refused") == 1
     story += [("SENSOR_FAULT", "FIRING")]
     await_story(1, 120.0, *story)
 
@@ -74,7 +75,8 @@ def test_rules_reload_as_a_config_map_changes_and_a_bad_file_is_refused(deployme
     replica.wait_for_log("reloaded the alert rules")
     replica.wait_for_log("reloaded the valid ranges")
     await_story(2, 120.0, *story, ("SENSOR_FAULT", "RESOLVED"), ("HIGH_TEMPERATURE", "RESOLVED"))
-    assert replica.log.count("old alert rules stay") == 1
+    assert replica.log.count("rules stay") == 1
+    assert replica.metrics().total("sleet_rules_refused") == 0
 
 
 def test_faults_agree_with_the_model(sleet):

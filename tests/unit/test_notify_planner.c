@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "base/wire.h"
@@ -44,12 +45,13 @@ static void start(const char *policy)
     sleet_error err;
     rig.config = sleet_config_parse("policy.yaml", sleet_str_of(policy), &err);
     assert_non_null(rig.config);
-    rig.policy = sleet_policy_read(rig.config, NULL, &err);
+    rig.policy = sleet_policy_read(rig.config, &err);
     assert_non_null(rig.policy);
     for (size_t i = 0; i < rig.policy->person_count; i++)
         rig.recipients[i] =
             (sleet_recipient){rig.policy->people[i].name, "", &rig.policy->people[i].preferences};
     rig.situation = (sleet_situation){.policy = rig.policy,
+                                      .cooldowns = sleet_cooldowns_new(NULL, &err),
                                       .controls = &rig.controls,
                                       .recipients = rig.recipients,
                                       .recipient_count = rig.policy->person_count,
@@ -65,6 +67,7 @@ static int finish(void **state)
 {
     sleet_planner_free(rig.planner);
     sleet_policy_free(rig.policy);
+    sleet_cooldowns_free(rig.situation.cooldowns);
     sleet_config_free(rig.config);
     sleet_controls_clear(&rig.controls);
     sleet_table_free(&rig.stored);
@@ -243,6 +246,53 @@ static void flapping_pages_again_only_if_it_lasts_or_worsens(void **state)
     pass(10 * SECOND);
     fire(0, "HIGH");
     assert_told(0, "a@445 d0:R;a@450 d0:H;");
+}
+
+static void flapping_follows_the_shortest_cooldown_that_could_be_the_devices(void **state)
+{
+    static const char rules[] = "rules:\n"
+                                "- {match: {deviceId: d0}, cooldown: 20m}\n"
+                                "- {match: {deviceId: d1, sensorType: PT100}, cooldown: 2m}\n"
+                                "- {match: {location: 'Pharm*'}, cooldown: 10m}\n";
+    char path[] = "/tmp/sleet-rules-XXXXXX";
+    int file = mkstemp(path);
+    assert_int_equal(write(file, rules, sizeof rules - 1), sizeof rules - 1);
+    close(file);
+    start(ALONE);
+    sleet_error err;
+    sleet_cooldowns_free(rig.situation.cooldowns);
+    rig.situation.cooldowns = sleet_cooldowns_new(path, &err);
+    unlink(path);
+
+    for (int step = 0; step < 3; step++, pass(MINUTE))
+        for (size_t device = 0; device < 3; device++)
+            fire(device, step == 1 ? NULL : "MEDIUM");
+    assert_told(HOUR, "a@0 d0:M d1:M d2:M;a@65 d0:R d1:R d2:R;a@185 d1:M;a@665 d2:M;a@1265 d0:M;");
+}
+
+static void past_the_cap_alerts_wait_until_older_ones_are_told(void **state)
+{
+    enum {
+        PEOPLE = 100,
+        CAP = 5000000 / PEOPLE
+    };
+    static const sleet_preferences choosy = {.least_severity = SLEET_SEVERITY_CRITICAL};
+    static sleet_recipient crowd[PEOPLE];
+    start(ALONE);
+    for (size_t i = 0; i < PEOPLE; i++)
+        crowd[i] = i ? (sleet_recipient){"", "", &choosy} : rig.recipients[0];
+    sleet_planner_free(rig.planner);
+    rig.situation.recipients = crowd;
+    rig.situation.recipient_count = PEOPLE;
+    rig.planner = sleet_planner_new(&rig.situation);
+
+    for (size_t device = 0; device < CAP; device++)
+        fire(device, "HIGH");
+    const sleet_alert extra = {.id = sleet_str_of("x"), .device = sleet_str_of("x")};
+    assert_false(sleet_planner_hear(rig.planner, &extra, (sleet_place){0, CAP, NOON}, NULL));
+    assert_told(MINUTE, "a@0 x50000;");
+    fire(CAP, "HIGH");
+    assert_told(0, "a@60 d50000:H;");
 }
 
 static void a_storm_is_one_message_after_the_first(void **state)
@@ -604,7 +654,7 @@ static void a_bad_policy_is_refused_with_its_line(void **state)
         sleet_error err;
         sleet_config *config = sleet_config_parse("policy.yaml", sleet_str_of(cases[i][0]), &err);
         assert_non_null(config);
-        assert_null(sleet_policy_read(config, NULL, &err));
+        assert_null(sleet_policy_read(config, &err));
         assert_contains(err.message, cases[i][1]);
         sleet_config_free(config);
     }
@@ -618,6 +668,8 @@ int main(void)
         TEST(an_opening_a_worsening_and_the_end_are_told_with_reminders_between),
         TEST(a_lone_incident_that_arrives_whole_is_told_step_by_step),
         TEST(flapping_pages_again_only_if_it_lasts_or_worsens),
+        TEST(flapping_follows_the_shortest_cooldown_that_could_be_the_devices),
+        TEST(past_the_cap_alerts_wait_until_older_ones_are_told),
         TEST(a_storm_is_one_message_after_the_first),
         TEST(a_whole_fleet_fits_in_a_message_of_bounded_size),
         TEST(the_rate_limit_delays_and_summarises_until_a_run_ends),

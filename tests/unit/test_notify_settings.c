@@ -33,7 +33,7 @@ static void a_channel_is_on_only_with_its_secret(void **state)
 {
     sleet_buf page = {0};
     load("id: email, type: sendgrid, api_key: '', to: ''", &page);
-    assert_string_equal(sleet_buf_text(&page), "");
+    assert_null(strstr(sleet_buf_text(&page), "sleet_notifications"));
     load(EMAIL ADDRESSES, &page);
     assert_contains(sleet_buf_text(&page), "\nsleet_notifications_sent_total{channel=\"email\"} 0\n");
     sleet_buf_free(&page);
