@@ -5,12 +5,14 @@
 #include "components/registry.h"
 #include "delivery/drain.h"
 #include "delivery/sink.h"
+#include "postgres/history.h"
 
 struct sleet_delivery {
     sleet_sink *sinks[SLEET_NODES_MAX];
     sleet_courier *couriers[SLEET_NODES_MAX];
     size_t count;
     sleet_heartbeat *heartbeat;
+    sleet_history *history;
     sleet_is_working *is_working;
     void *context;
 };
@@ -30,10 +32,14 @@ static const sleet_figure_family families[SLEET_FIGURE_COUNT] = {
 sleet_delivery *sleet_delivery_new(const sleet_topology *topology, sleet_error *err)
 {
     sleet_heartbeat *heartbeat = sleet_heartbeat_new(sleet_config_get(topology->file, "heartbeat"), err);
-    if (!heartbeat)
+    sleet_history *history = heartbeat ? sleet_history_new(topology, err) : NULL;
+    if (!history) {
+        sleet_heartbeat_free(heartbeat);
         return NULL;
+    }
     sleet_delivery *delivery = sleet_alloc(1, sizeof *delivery);
     delivery->heartbeat = heartbeat;
+    delivery->history = history;
     for (size_t i = 0; i < topology->graph.node_count; i++) {
         if (topology->graph.nodes[i].bolt != &sleet_http_sink_bolt)
             continue;
@@ -61,19 +67,22 @@ bool sleet_delivery_start(sleet_delivery *delivery, sleet_is_working *is_working
     for (size_t i = 0; i < delivery->count; i++)
         if (!sleet_sink_start(delivery->sinks[i], err))
             return false;
-    return sleet_heartbeat_start(delivery->heartbeat, all_is_working, delivery, err);
+    return sleet_history_start(delivery->history, err) &&
+           sleet_heartbeat_start(delivery->heartbeat, all_is_working, delivery, err);
 }
 
 void sleet_delivery_drain(sleet_delivery *delivery, const _Atomic bool *stop)
 {
     if (delivery->count)
         sleet_drain_couriers(delivery->couriers, delivery->count, stop);
+    sleet_history_drain(delivery->history, stop);
 }
 
 void sleet_delivery_metrics(const sleet_delivery *delivery, sleet_buf *page)
 {
     sleet_courier_metrics(delivery->couriers, delivery->count, "sink", families, page);
     sleet_heartbeat_metrics(delivery->heartbeat, page);
+    sleet_history_metrics(delivery->history, page);
 }
 
 void sleet_delivery_free(sleet_delivery *delivery)
@@ -83,6 +92,7 @@ void sleet_delivery_free(sleet_delivery *delivery)
     for (size_t i = 0; i < delivery->count; i++)
         sleet_courier_stop(delivery->couriers[i]);
     sleet_heartbeat_free(delivery->heartbeat);
+    sleet_history_free(delivery->history);
     for (size_t i = 0; i < delivery->count; i++)
         sleet_sink_free(delivery->sinks[i]);
     free(delivery);

@@ -1,4 +1,5 @@
-/* A replica's outgoing requests other than notifications: those of its HTTP sinks, and its heartbeat. */
+/* What a replica sends out besides notifications: its HTTP sinks' requests, its heartbeat, and its history.
+ */
 #ifndef SLEET_DELIVERY_DELIVERY_H
 #define SLEET_DELIVERY_DELIVERY_H
 
@@ -7,15 +8,15 @@
 
 typedef struct sleet_delivery sleet_delivery;
 
-/* Validates the topology's `heartbeat` section, and connects to nothing. The topology must outlive the
- * result. */
+/* Validates the topology's `heartbeat` and `postgres` sections, and connects to nothing. The topology must
+ * outlive the result. */
 sleet_delivery *sleet_delivery_new(const sleet_topology *topology, sleet_error *err);
 
 /* The heartbeat goes while the sinks work and `is_working` holds. */
 bool sleet_delivery_start(sleet_delivery *delivery, sleet_is_working *is_working, void *context,
                           sleet_error *err);
 
-/* Waits until the sinks have settled every request published so far. See drain.h. */
+/* Waits until the sinks and the history have settled all that was published so far. See drain.h. */
 void sleet_delivery_drain(sleet_delivery *delivery, const _Atomic bool *stop);
 
 /* Appends Prometheus metrics. Safe from any thread. */
