@@ -1,5 +1,6 @@
 #include "notify/planner.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -19,7 +20,19 @@
 #define DEVICE_LINGER_MS INT64_C(604800000)
 #define INCIDENT_LINGER_MS 600000
 
+/* When a feed dies or returns, its sensors are noticed over one interval, which is half their allowed silence
+ * at most. After this many letters about that, the rest wait for its end. */
+#define WAVE_LETTERS 2
+#define WAVE_MS_MAX 900000
+
 #define SCAN_EVERY_MS 100
+
+enum wave {
+    WAVE_NONE,
+    WAVE_SILENT,
+    WAVE_BACK,
+    WAVE_COUNT,
+};
 
 TAILQ_HEAD(subjects, sleet_subject);
 
@@ -28,12 +41,16 @@ struct desk {
     sleet_letter letter; /* First, so that a letter leads to its desk. */
     TAILQ_HEAD(, sleet_view) queue;
     size_t queued;
+    size_t queued_by_wave[WAVE_COUNT];
     sleet_buf sending; /* Of sleet_view *. */
     int64_t first_queued_ms;
     int64_t last_queued_ms;
     int64_t sent_ms;
     sleet_digest sent_alone; /* The subject of the last letter, if it had only one. */
     int64_t paid_off_ms;     /* When the whole rate limit is free again. */
+    enum wave wave;          /* The last that a whole letter belonged to. */
+    unsigned wave_letters;
+    int64_t wave_ends_ms;
 };
 
 struct partition {
@@ -170,13 +187,27 @@ static struct partition *partition_of(sleet_planner *planner, int32_t number)
     return planner->partitions[number];
 }
 
+static enum wave wave_of(const sleet_subject *subject, const sleet_view *view)
+{
+    if (!sleet_str_equal(subject->latest->type, sleet_str_of("SENSOR_OFFLINE")))
+        return WAVE_NONE;
+    if (!sleet_subject_is_open(subject))
+        return WAVE_BACK;
+    return view->unheard ? WAVE_SILENT : WAVE_NONE;
+}
+
 static void set_queued(sleet_planner *planner, sleet_subject *subject, size_t recipient, bool queued)
 {
     sleet_view *view = &subject->views[recipient];
-    if (view->queued == queued)
+    if (!view->queued && !queued)
         return;
     size_t lane = sleet_hash(subject->latest->device, 0) % planner->desks_each;
     struct desk *desk = &planner->desks[recipient * planner->desks_each + lane];
+    desk->queued_by_wave[view->wave] -= view->queued;
+    view->wave = (uint8_t)wave_of(subject, view);
+    desk->queued_by_wave[view->wave] += queued;
+    if (view->queued == queued)
+        return;
     view->queued = queued;
     if (queued) {
         desk->last_queued_ms = planner->situation->now_ms;
@@ -314,6 +345,8 @@ static int64_t desk_due_ms(const sleet_planner *planner, const struct desk *desk
         return 0;
 
     int64_t allowed_ms = desk->paid_off_ms - policy->rate_period_ms + rate_step_ms(policy);
+    if (desk->wave_letters >= WAVE_LETTERS && desk->queued_by_wave[desk->wave] == desk->queued)
+        allowed_ms = sleet_later(allowed_ms, desk->wave_ends_ms);
     bool follows_up =
         desk->queued == 1 && sleet_digest_equal(TAILQ_FIRST(&desk->queue)->subject->key, desk->sent_alone);
     if (follows_up || desk->first_queued_ms - desk->sent_ms >= policy->group_window_ms)
@@ -321,6 +354,22 @@ static int64_t desk_due_ms(const sleet_planner *planner, const struct desk *desk
     return sleet_later(allowed_ms,
                        sleet_earlier(desk->last_queued_ms + policy->group_window_ms,
                                      desk->first_queued_ms + GROUP_WINDOWS_MAX * policy->group_window_ms));
+}
+
+/* Takes note of a letter about all that is queued. */
+static void follow_wave(struct desk *desk, const sleet_situation *situation)
+{
+    const sleet_view *first = TAILQ_FIRST(&desk->queue);
+    enum wave wave = desk->queued_by_wave[first->wave] == desk->queued ? first->wave : WAVE_NONE;
+    if (wave == WAVE_NONE)
+        return;
+    if (wave != desk->wave || situation->now_ms >= desk->wave_ends_ms) {
+        double allowed_s = fmax(first->subject->latest->threshold, 0);
+        desk->wave = wave;
+        desk->wave_letters = 0;
+        desk->wave_ends_ms = situation->now_ms + (int64_t)fmin(allowed_s * 1000 / 2, WAVE_MS_MAX);
+    }
+    desk->wave_letters++;
 }
 
 /* Returns false if nothing is due after all, as when quiet hours began while it waited. */
@@ -341,6 +390,7 @@ static bool write_letter(sleet_planner *planner, struct desk *desk)
     if (count == 0)
         return false;
 
+    follow_wave(desk, situation);
     sleet_view **views = (sleet_view **)desk->sending.data;
     desk->letter.items = (sleet_item *)sleet_buf_reserve(&planner->items, count * sizeof(sleet_item));
     desk->letter.item_count = count;

@@ -42,6 +42,7 @@ typedef struct sleet_view {
 
     /* The planner's own. */
     bool queued;
+    uint8_t wave;
     struct sleet_subject *subject;
     TAILQ_ENTRY(sleet_view) in_queue;
 } sleet_view;

@@ -34,6 +34,7 @@ static struct rig {
     int64_t offset;
     const char *location;
     const char *type;
+    double threshold;
     char incidents[DEVICES][40]; /* Of the devices d0 to d5, while open. */
     sleet_buf log;
     sleet_buf texts;
@@ -125,6 +126,7 @@ static void publish(size_t device, const char *severity, int64_t age_ms, enum ma
         .device = sleet_str_of(name),
         .type = sleet_str_of(rig.type),
         .location = sleet_str_of(rig.location),
+        .threshold = rig.threshold,
         .triggered_at_ms = (double)at_ms,
         .late = manner == LATE,
     };
@@ -308,6 +310,22 @@ static void a_storm_is_one_message_after_the_first(void **state)
         "49 incidents open. [CRITICAL] High temperature: d7. [MEDIUM] High temperature: d1, d10, ";
     assert_memory_equal(rig.last.line.data, line, strlen(line));
     assert_memory_equal(rig.last.line.data + rig.last.line.len - 8, ", d8, d9", 8);
+}
+
+static void a_feed_of_slow_sensors_dies_in_three_messages_and_holds_no_other_news_back(void **state)
+{
+    start(ALONE "remind_every: 0");
+    rig.type = "SENSOR_OFFLINE";
+    rig.threshold = 600;
+    for (size_t device = 0; device < 20; device++, pass(15 * SECOND))
+        fire(device, "HIGH");
+    assert_told(HOUR, "a@0 d0:H;a@15 d1:H;a@300 x18;");
+
+    for (size_t device = 0; device < 4; device++, pass(15 * SECOND))
+        resolve(device);
+    rig.type = "HIGH_TEMPERATURE";
+    fire(30, "MEDIUM");
+    assert_told(0, "a@3905 d0:R;a@3920 d1:R;a@3960 d30:M d2:R d3:R;");
 }
 
 static void a_whole_fleet_fits_in_a_message_of_bounded_size(void **state)
@@ -671,6 +689,7 @@ int main(void)
         TEST(flapping_follows_the_shortest_cooldown_that_could_be_the_devices),
         TEST(past_the_cap_alerts_wait_until_older_ones_are_told),
         TEST(a_storm_is_one_message_after_the_first),
+        TEST(a_feed_of_slow_sensors_dies_in_three_messages_and_holds_no_other_news_back),
         TEST(a_whole_fleet_fits_in_a_message_of_bounded_size),
         TEST(the_rate_limit_delays_and_summarises_until_a_run_ends),
         TEST(a_first_run_tells_only_what_is_open_or_ended_lately),
