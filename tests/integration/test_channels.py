@@ -171,6 +171,21 @@ def test_passing_faults_are_retried_within_each_services_limits(deployment, mock
     assert_no_secret(finished, mocks)
 
 
+def test_a_push_token_is_renewed_by_its_age_with_no_refusal(deployment, mocks):
+    def push_again():
+        deployment.produce([Reading(f"d{now()}", now(), 40.0)])
+        return mocks.push.exchanges > 1
+
+    mocks.push.token_life_s = 1
+    deployment.env |= mocks.push.env()
+    deployment.override_topology({"notify": {"policy": {"group_window": 0, "rate_limit": 0}}})
+    deployment.init(1)
+    replica = deployment.start()
+    replica.wait_until(push_again, "a second token")
+    assert mocks.push.accepted
+    assert replica.metrics().total("sleet_notifications_retries_total") == 0
+
+
 def test_no_heartbeat_leaves_a_replica_that_lives_but_cannot_work(sleet):
     with EndpointMock() as monitor:
         sleet.override_topology({"heartbeat": {"url": f"{monitor.url}/ping", "every": "100ms"}})

@@ -116,6 +116,19 @@ static void retry_after_is_honoured_up_to_an_hour(void **state)
     assert_int_equal(outcome_of(&sleet_twilio_service, response).retry_after_ms, 3600000);
 }
 
+static void fcm_waits_a_minute_at_least_after_a_429(void **state)
+{
+    static const int64_t asked_and_waited_s[][2] = {{0, 60}, {5, 60}, {90, 90}};
+    for (size_t i = 0; i < SLEET_COUNT(asked_and_waited_s); i++) {
+        const sleet_response response = {
+            .status = 429, .retry_after_s = asked_and_waited_s[i][0], .body = sleet_str_of("{}")};
+        sleet_outcome outcome = sleet_outcome_of(&response);
+        sleet_fcm_service.judge(NULL, &response, &outcome);
+        assert_int_equal(outcome.verdict, SLEET_UNAVAILABLE);
+        assert_int_equal(outcome.retry_after_ms, asked_and_waited_s[i][1] * 1000);
+    }
+}
+
 static void an_echoed_secret_is_masked_even_in_part(void **state)
 {
     const sleet_response response = {
@@ -147,6 +160,7 @@ int main(void)
         cmocka_unit_test(long_texts_are_cut_between_characters_and_spare_the_numbers),
         cmocka_unit_test(only_a_refusal_of_the_message_itself_drops_it),
         cmocka_unit_test(retry_after_is_honoured_up_to_an_hour),
+        cmocka_unit_test(fcm_waits_a_minute_at_least_after_a_429),
         cmocka_unit_test(an_echoed_secret_is_masked_even_in_part),
         cmocka_unit_test(digests_tell_lists_apart_and_never_change),
     };
