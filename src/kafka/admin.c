@@ -42,12 +42,8 @@ static bool describe_topic(rd_kafka_t *admin, const char *topic, int timeout_ms,
                           rd_kafka_err2str(rd_kafka_last_error()));
     rd_kafka_resp_err_t code = rd_kafka_metadata(admin, 0, handle, &metadata, timeout_ms);
     rd_kafka_topic_destroy(handle);
-    if (code) {
-        char brokers[256] = "";
-        size_t size = sizeof brokers;
-        rd_kafka_conf_get(rd_kafka_conf(admin), "bootstrap.servers", brokers, &size);
-        return sleet_fail(err, SLEET_ERR_RETRY, "Kafka at %.255s: %s", brokers, rd_kafka_err2str(code));
-    }
+    if (code)
+        return sleet_kafka_unreachable(admin, code, err);
 
     code = metadata->topic_cnt ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     *found = (shape){0};

@@ -6,6 +6,9 @@
 #include <syslog.h>
 
 #include "base/log.h"
+#include "kafka/properties.h"
+
+#define SCRAM_MENDED_VERSION 0x02060100
 
 /* The guarantees rest on these. */
 static const char *const reserved[] = {
@@ -37,6 +40,22 @@ static bool set_pair(rd_kafka_conf_t *conf, sleet_pair pair, sleet_error *err)
     char cause[256];
     return rd_kafka_conf_set(conf, pair.name, pair.value, cause, sizeof cause) == RD_KAFKA_CONF_OK ||
            sleet_fail(err, SLEET_ERR_CONFIG, "Kafka property %s: %s", pair.name, cause);
+}
+
+/* For a property that a user wrote. An empty one is as good as none. */
+static bool set_checked(void *conf, sleet_pair pair, sleet_error *err)
+{
+    for (size_t i = 0; i < SLEET_COUNT(reserved); i++)
+        if (strcmp(pair.name, reserved[i]) == 0)
+            return sleet_fail(err, SLEET_ERR_CONFIG,
+                              "Sleet's guarantees depend on %s, so it sets that itself", pair.name);
+    if (!pair.value[0])
+        return true;
+    /* With fewer, an output could be acknowledged and then lost. */
+    bool is_acks = strcmp(pair.name, "acks") == 0 || strcmp(pair.name, "request.required.acks") == 0;
+    if (is_acks && strcmp(pair.value, "all") != 0 && strcmp(pair.value, "-1") != 0)
+        return sleet_fail(err, SLEET_ERR_CONFIG, "Sleet's guarantees need %s to be all", pair.name);
+    return set_pair(conf, pair, err);
 }
 
 static bool set_list(rd_kafka_conf_t *conf, const sleet_pair *pairs, sleet_error *err)
@@ -74,6 +93,7 @@ rd_kafka_conf_t *sleet_kafka_conf(const sleet_kafka_settings *settings, rd_kafka
     rd_kafka_conf_set_opaque(conf, (void *)role);
     rd_kafka_conf_set_log_cb(conf, on_log);
     if (set_list(conf, common, err) && set_list(conf, defaults, err) &&
+        (settings->in_process || sleet_kafka_each_property(set_checked, conf, err)) &&
         set_pairs(conf, settings->properties, err) &&
         set_pairs(conf, type == RD_KAFKA_PRODUCER ? settings->producer : settings->consumer, err) &&
         set_list(conf, fixed, err)) {
@@ -128,21 +148,47 @@ bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *er
            sleet_fail(err, SLEET_ERR_RETRY, "Kafka: cannot %s: %s", doing, rd_kafka_err2str(code));
 }
 
-static bool check_property(rd_kafka_conf_t *conf, const sleet_config *property, sleet_error *err)
+/* What went wrong with the connections of a client that has never had an answer. Only errors can be in such
+ * a client's queue. */
+static void add_causes(rd_kafka_t *client, sleet_error *err)
 {
-    for (size_t i = 0; i < SLEET_COUNT(reserved); i++)
-        if (strcmp(property->name, reserved[i]) == 0)
-            return sleet_config_fail(property, err, "Sleet's guarantees depend on %s, so it sets that itself",
-                                     property->name);
-    /* With fewer, an output could be acknowledged and then lost. */
-    bool is_acks =
-        strcmp(property->name, "acks") == 0 || strcmp(property->name, "request.required.acks") == 0;
-    if (is_acks && property->text[0] && strcmp(property->text, "all") != 0 &&
-        strcmp(property->text, "-1") != 0)
-        return sleet_config_fail(property, err, "Sleet's guarantees need %s to be all", property->name);
-    sleet_error cause;
-    return !property->text[0] || set_pair(conf, (sleet_pair){property->name, property->text}, &cause) ||
-           sleet_config_fail(property, err, "%s", cause.message);
+    rd_kafka_queue_t *queue = rd_kafka_queue_get_main(client);
+    rd_kafka_event_t *event = NULL;
+    while ((event = rd_kafka_queue_poll(queue, 0))) {
+        rd_kafka_resp_err_t code = rd_kafka_event_error(event);
+        const char *cause = rd_kafka_event_error_string(event);
+        if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION || (code && strstr(cause, "certificate")))
+            sleet_fail(err, SLEET_ERR_CONFIG, "%s", cause);
+        else if (code && code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN && err->kind != SLEET_ERR_CONFIG)
+            sleet_fail(err, SLEET_ERR_RETRY, "%s", cause);
+        rd_kafka_event_destroy(event);
+    }
+    rd_kafka_queue_destroy(queue);
+}
+
+bool sleet_kafka_unreachable(rd_kafka_t *client, rd_kafka_resp_err_t code, sleet_error *err)
+{
+    sleet_fail(err, SLEET_ERR_RETRY, "%s", rd_kafka_err2str(code));
+    char *cluster = rd_kafka_clusterid(client, 0);
+    if (cluster)
+        rd_kafka_mem_free(client, cluster);
+    else
+        add_causes(client, err);
+    if (strstr(err->message, "mechanism SCRAM") && rd_kafka_version() < SCRAM_MENDED_VERSION)
+        sleet_error_prefix(
+            err, "a wrong login, or else Kafka 4, which refuses SCRAM from librdkafka before 2.6.1");
+    char brokers[256] = "";
+    size_t size = sizeof brokers;
+    rd_kafka_conf_get(rd_kafka_conf(client), "bootstrap.servers", brokers, &size);
+    return sleet_error_prefix(err, "Kafka at %.255s", brokers);
+}
+
+bool sleet_kafka_check_file(sleet_error *err)
+{
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    bool ok = sleet_kafka_each_property(set_checked, conf, err);
+    rd_kafka_conf_destroy(conf);
+    return ok;
 }
 
 bool sleet_kafka_check(const sleet_config *section, sleet_error *err)
@@ -152,8 +198,11 @@ bool sleet_kafka_check(const sleet_config *section, sleet_error *err)
     bool ok = true;
     for (size_t i = 0; i < SLEET_COUNT(lists); i++) {
         const sleet_config *list = sleet_config_get(section, lists[i]);
-        for (size_t at = 0; ok && list && at < list->count; at++)
-            ok = check_property(conf, &list->items[at], err);
+        for (size_t at = 0; ok && list && at < list->count; at++) {
+            const sleet_config *property = &list->items[at];
+            ok = set_checked(conf, (sleet_pair){property->name, property->text}, err) ||
+                 sleet_config_locate(property, err);
+        }
     }
     rd_kafka_conf_destroy(conf);
     return ok;

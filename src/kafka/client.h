@@ -1,4 +1,5 @@
-/* Makes librdkafka clients: Sleet's defaults, then the user's properties, then what correctness fixes. */
+/* Makes librdkafka clients: Sleet's defaults, then SLEET_KAFKA_CONFIG's properties and the topology's, then
+ * what correctness fixes. */
 #ifndef SLEET_KAFKA_CLIENT_H
 #define SLEET_KAFKA_CLIENT_H
 
@@ -33,6 +34,13 @@ uint32_t sleet_kafka_metadata(sleet_buf *bytes, const rd_kafka_message_t *messag
 
 /* Turns an error code into SLEET_ERR_RETRY: "Kafka: cannot DOING: CAUSE". */
 bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *err);
+
+/* Fails for a request that no broker answered. A refused login or certificate is SLEET_ERR_CONFIG if this
+ * client has never got in; after that it may pass, and is only logged. */
+bool sleet_kafka_unreachable(rd_kafka_t *client, rd_kafka_resp_err_t code, sleet_error *err);
+
+/* Checks the properties in SLEET_KAFKA_CONFIG. */
+bool sleet_kafka_check_file(sleet_error *err);
 
 /* Checks the properties in a topology's `kafka` section, which may be NULL. */
 bool sleet_kafka_check(const sleet_config *section, sleet_error *err);

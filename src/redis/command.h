@@ -27,6 +27,10 @@ redisReply *sleet_command_call(sleet_command *command, sleet_redis *redis, sleet
 /* Appends the keys that match a pattern, with a zero after each. They may repeat. */
 bool sleet_redis_scan(sleet_redis *redis, const char *pattern, sleet_buf *keys, sleet_error *err);
 
+/* Deletes keys, listed as above, and takes them off the list. That is one step, or in a cluster one for each
+ * slot, in the order of their first keys. */
+bool sleet_redis_unlink(sleet_redis *redis, sleet_buf *keys, sleet_error *err);
+
 /* Empty for anything but a string. */
 sleet_str sleet_reply_str(const redisReply *reply);
 

@@ -32,6 +32,13 @@ void sleet_redis_maps_free(sleet_redis_maps *maps)
     free(maps);
 }
 
+void sleet_redis_maps_close(sleet_redis_maps *maps)
+{
+    pthread_mutex_lock(&maps->lock);
+    sleet_redis_close(maps->redis);
+    pthread_mutex_unlock(&maps->lock);
+}
+
 bool sleet_redis_maps_get(void *maps, sleet_str map, sleet_str key, sleet_buf *value, bool *found,
                           sleet_error *err)
 {

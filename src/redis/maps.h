@@ -10,6 +10,9 @@ typedef struct sleet_redis_maps sleet_redis_maps;
 sleet_redis_maps *sleet_redis_maps_new(const char *url, sleet_error *err);
 void sleet_redis_maps_free(sleet_redis_maps *maps);
 
+/* The next call connects anew. */
+void sleet_redis_maps_close(sleet_redis_maps *maps);
+
 /* As in sleet_shared_maps, whose context is `maps`. A key that is no hash is SLEET_ERR_FATAL. */
 bool sleet_redis_maps_get(void *maps, sleet_str map, sleet_str key, sleet_buf *value, bool *found,
                           sleet_error *err);

@@ -80,12 +80,13 @@ static void append_reply(sleet_buf *buf, const redisReply *reply)
 }
 
 /* INFO, because hosted services often disable CONFIG. */
-static bool check_eviction(redis_store *store, sleet_error *err)
+static bool check_eviction(sleet_redis *redis, void *unused, sleet_error *err)
 {
+    (void)unused;
     static const char label[] = "maxmemory_policy:";
     sleet_command command = {0};
     sleet_command_add_words(&command, "INFO memory");
-    redisReply *reply = sleet_command_call(&command, store->redis, err);
+    redisReply *reply = sleet_command_call(&command, redis, err);
     if (!reply)
         return false;
     const char *found = reply->type == REDIS_REPLY_STRING ? strstr(reply->str, label) : NULL;
@@ -104,7 +105,7 @@ static bool prepare(sleet_store *self, sleet_str layout, sleet_str outdated, sle
                     sleet_error *err)
 {
     redis_store *store = (redis_store *)self;
-    if (!check_eviction(store, err))
+    if (!sleet_redis_each_master(store->redis, check_eviction, NULL, err))
         return false;
     sleet_command command = {0};
     sleet_command_add_words(&command, "EVAL");
@@ -124,6 +125,8 @@ static bool prepare(sleet_store *self, sleet_str layout, sleet_str outdated, sle
 static bool take(sleet_store *self, int32_t shard, uint64_t token, sleet_stored *stored, sleet_error *err)
 {
     redis_store *store = (redis_store *)self;
+    /* After a fail-over, the archive must not be read from the old master while the new one takes writes. */
+    sleet_redis_maps_close(store->maps);
     sleet_command command = script_command(store, take_script, shard, token);
     redisReply *reply = call_script(store, &command, err);
     if (!reply)
@@ -381,22 +384,13 @@ bool sleet_redis_store_describe(sleet_store *self, int32_t shard, sleet_shard_fa
 bool sleet_redis_store_erase(sleet_store *self, sleet_error *err)
 {
     redis_store *store = (redis_store *)self;
-    sleet_command erase = {0};
-    sleet_command_add_words(&erase, "UNLINK");
-    sleet_command_addf(&erase, LAYOUT_KEY, store->name);
-
-    /* One command deletes them all, so that no shard is left in part. */
     char *pattern = sleet_format("%s:{[0-9]*}:*", store->name);
     sleet_buf keys = {0};
     bool ok = sleet_redis_scan(store->redis, pattern, &keys, err);
-    for (size_t at = 0; at < keys.len; at += strlen(keys.data + at) + 1)
-        sleet_command_addf(&erase, "%s", keys.data + at);
+    /* A shard's keys go in one step, so that none is left in part, and the layout goes last. */
+    sleet_buf_printf(&keys, LAYOUT_KEY "%c", store->name, 0);
+    ok = ok && sleet_redis_unlink(store->redis, &keys, err);
     sleet_buf_free(&keys);
     free(pattern);
-
-    redisReply *reply = ok ? sleet_command_call(&erase, store->redis, err) : NULL;
-    ok = reply != NULL;
-    sleet_command_clear(&erase);
-    freeReplyObject(reply);
     return ok;
 }

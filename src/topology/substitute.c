@@ -1,9 +1,10 @@
 #include "topology/substitute.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include <sleet/config.h>
+
+#include "base/secret.h"
 
 /* Both advance `*at`. With `out` NULL they only check the syntax, as for a default that is not needed. */
 static bool expand_text(const char **at, size_t depth, sleet_buf *out, sleet_error *err);
@@ -35,20 +36,21 @@ static bool expand_variable(const char **at, size_t depth, sleet_buf *out, sleet
     if (!name[0] || isdigit((unsigned char)name[0]))
         return malformed(err);
 
-    const char *value = getenv(name);
+    size_t before = out ? out->len : 0;
+    bool is_set = false;
+    if (out && !sleet_read_variable(name, out, &is_set, err))
+        return false;
     bool has_default = take(at, ":-");
-    bool use_default = has_default && !(value && *value);
-    if (has_default && !expand_text(at, depth, use_default ? out : NULL, err))
+    if (has_default && !expand_text(at, depth, out && out->len == before ? out : NULL, err))
         return false;
     if (!take(at, "}"))
         return malformed(err);
-    if (!out || use_default)
+    if (!out)
         return true;
-    if (!value)
+    if (!is_set && !has_default)
         return sleet_fail(err, SLEET_ERR_CONFIG,
                           "the environment variable %s is not set: set it, or write ${%s:-default}", name,
                           name);
-    sleet_buf_append_text(out, value);
     if (out->len > SLEET_CONFIG_BYTES_MAX)
         return sleet_fail(err, SLEET_ERR_CONFIG, "with its variables replaced, the file is over %d MiB",
                           SLEET_CONFIG_BYTES_MAX >> 20);

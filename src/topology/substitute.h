@@ -1,4 +1,5 @@
-/* Environment variables in one value: ${VAR}, ${VAR:-default}, and $${ for a plain "${". */
+/* Environment variables in one value: ${VAR}, ${VAR:-default}, and $${ for a plain "${". VAR_FILE may stand
+ * in for VAR. */
 #ifndef SLEET_TOPOLOGY_SUBSTITUTE_H
 #define SLEET_TOPOLOGY_SUBSTITUTE_H
 
