@@ -221,7 +221,7 @@ paths:
       summary: The compliance report of stored history, as `sleet report` writes it.
       parameters:
         - {name: format, in: query, schema: {enum: [json, csv, html], default: json}}
-        - {name: table, in: query, description: A page has both., schema: {enum: [days, excursions], default: days}}
+        - {name: table, in: query, description: For CSV., schema: {enum: [days, excursions], default: days}}
         - {name: deviceId, in: query, schema: {type: string}}
         - {name: location, in: query, schema: {type: string}}
         - {name: from, in: query, description: The first local day., schema: {type: string, format: date}}

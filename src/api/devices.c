@@ -148,8 +148,12 @@ static bool put_hours(struct call *call, const sleet_hours_query *query)
 {
     sleet_buf *out = call->out;
     sleet_buf found = {0};
-    bool ok = !query->summary->slots[SLOT_NEWEST].totals.count ||
-              sleet_read_hours(call->desk->follower, query, &found, &call->err);
+    bool ok = query->summary->slots[SLOT_NEWEST].totals.count == 0;
+    /* The first try may only find that Redis closed an idle connection. */
+    for (int tries = 0; !ok && tries < 2; tries++) {
+        found.len = 0;
+        ok = sleet_read_hours(call->desk->follower, query, &found, &call->err);
+    }
     put_open(out, "hours", "[");
     for (size_t i = 0; i < found.len / sizeof(struct slot); i++) {
         const struct slot *hour = (const struct slot *)found.data + i;
@@ -171,7 +175,7 @@ static bool put_hours(struct call *call, const sleet_hours_query *query)
 bool sleet_get_history(struct call *call)
 {
     static const sleet_window_shape hourly = {.size = HOUR_MS, .slide = HOUR_MS};
-    struct hours_summary hours;
+    struct hours_summary hours = {0};
     sleet_hours_query query = {.summary = &hours};
     int64_t from_ms = 0;
     int64_t to_ms = 0;

@@ -3,8 +3,6 @@
 #include "api/call.h"
 #include "report/report.h"
 
-#pragma weak sleet_report_stored
-
 /* A report stays in memory until its client has taken it. */
 #define UNSENT_BYTES_MAX (64 << 20)
 
@@ -22,8 +20,6 @@ bool sleet_get_report(struct call *call)
         .bounded = true,
     };
     sleet_exchange *exchange = call->exchange;
-    if (!sleet_report_stored)
-        return sleet_fail(&call->err, SLEET_ERR_RETRY, "this build has no reports");
     if (exchange->unsent_bytes > UNSENT_BYTES_MAX || atomic_exchange(&call->api->reporting, true))
         return sleet_fail(&call->err, SLEET_ERR_RETRY, "this replica is busy with another report");
     bool ok =

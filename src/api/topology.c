@@ -26,7 +26,8 @@ static void put_topics(sleet_buf *out, const sleet_graph *graph, size_t position
 {
     put_open(out, "reads", "[");
     for (size_t i = 0; i < graph->input_count; i++)
-        if (graph->inputs[i].spout == position && !sleet_input_is_own(graph, i))
+        if (graph->nodes[position].spout && graph->inputs[i].spout == position &&
+            !sleet_input_is_own(graph, i))
             put_text(out, NULL, graph->inputs[i].name);
     put_close(out, "]");
     put_open(out, "writes", "[");

@@ -16,9 +16,10 @@
 #define REST_MS_MAX 10000
 #define UNWATCHED_DEVICES_MAX 300000
 #define BACKLOG_RECORDS 20000
+#define RUSH_RECORDS 200000 /* Between two turns. */
 
 /* How long a request waits for a view that is merely not the newest, and for one that is of no use. */
-#define WAIT_MS 25
+#define WAIT_MS 10
 #define COLD_WAIT_MS 3000
 
 #define STALE_AFTER_MS 30000
@@ -124,8 +125,9 @@ static void refresh(sleet_watcher *self)
     int64_t as_of_ms = sleet_wall_ms();
     self->overflowed = false;
     pthread_mutex_unlock(&self->lock);
-    bool ok = (!self->bolts[SOURCE_DEVICE] || follow_shards(self, &as_of_ms, &err)) &&
-              sleet_control_describe_figures(self->redis, self->name, &group, &packed, &err);
+    /* In this order, the devices hold all that the lag says is done. */
+    bool ok = sleet_control_describe_figures(self->redis, self->name, &group, &packed, &err) &&
+              (!self->bolts[SOURCE_DEVICE] || follow_shards(self, &as_of_ms, &err));
     pthread_mutex_lock(&self->lock);
 
     if (ok && self->runtime) {
@@ -143,7 +145,7 @@ static void refresh(sleet_watcher *self)
     pthread_cond_broadcast(&self->passed);
 }
 
-/* Lag is known only every few seconds, so a rush of records counts too. */
+/* Lag is known only every few seconds, and not at all in a recovery, so a rush of records counts too. */
 static bool has_backlog(sleet_watcher *self)
 {
     const sleet_graph *graph = &self->topology->graph;
@@ -156,9 +158,12 @@ static bool has_backlog(sleet_watcher *self)
         lag += figures[node].lag;
     }
     free(figures);
-    bool rushed = records - self->records_seen > (uint64_t)10 * BACKLOG_RECORDS;
+    bool rushed = records - self->records_seen > RUSH_RECORDS;
     self->records_seen = records;
-    return rushed || lag > BACKLOG_RECORDS;
+    sleet_buf why = {0};
+    bool recovering = !sleet_runtime_ready(self->runtime, &why);
+    sleet_buf_free(&why);
+    return recovering || rushed || lag > BACKLOG_RECORDS;
 }
 
 static void take_turn(sleet_watcher *self)

@@ -223,8 +223,13 @@ sleet_http *sleet_http_start(const char *address, sleet_http_handler *handle, vo
         sleet_http_stop(http);
         return NULL;
     }
-    announce(address, MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_BIND_PORT)->port);
+    announce(address, sleet_http_port(http));
     return http;
+}
+
+int sleet_http_port(const sleet_http *http)
+{
+    return MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
 }
 
 void sleet_http_stop(sleet_http *http)

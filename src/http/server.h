@@ -17,6 +17,8 @@ typedef void sleet_http_handler(void *context, sleet_exchange *exchange);
 sleet_http *sleet_http_start(const char *address, sleet_http_handler *handle, void *context,
                              sleet_error *err);
 
+int sleet_http_port(const sleet_http *http);
+
 /* Cuts every connection off, and waits for the handlers. */
 void sleet_http_stop(sleet_http *http);
 

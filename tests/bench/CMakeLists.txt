@@ -16,6 +16,6 @@ add_executable(bench-check-words tools/check_words.c)
 target_link_libraries(bench-check-words PRIVATE sleet_allocator bench_common sleet_core)
 
 add_executable(bench-endpoint tools/endpoint.c)
-target_link_libraries(bench-endpoint PRIVATE bench_common ${CIVETWEB_LIBRARY})
+target_link_libraries(bench-endpoint PRIVATE bench_common PkgConfig::MICROHTTPD)
 
 add_custom_target(bench-tools DEPENDS bench-produce bench-floor bench-check bench-check-words bench-endpoint)

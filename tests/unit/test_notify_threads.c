@@ -9,19 +9,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <civetweb.h>
 #include <curl/curl.h>
 
+#include "http/server.h"
 #include "kafka/client.h"
 #include "notify/notifier.h"
 
 #include <librdkafka/rdkafka_mock.h>
 
 #ifdef __SANITIZE_THREAD__
-/* These libraries are not instrumented, so their atomic operations are invisible. */
+/* This library is not instrumented, so its atomic operations are invisible. */
 const char *__tsan_default_suppressions(void)
 {
-    return "called_from_lib:librdkafka.so\ncalled_from_lib:libcivetweb.so\ndeadlock:librdkafka.so\n";
+    return "called_from_lib:librdkafka.so\ndeadlock:librdkafka.so\n";
 }
 #endif
 
@@ -33,7 +33,7 @@ enum {
 struct fixture {
     rd_kafka_t *producer;
     rd_kafka_mock_cluster_t *cluster;
-    struct mg_context *service;
+    sleet_http *service;
     _Atomic int requests;
     int silent_fd; /* Takes connections and never answers. */
     char *redis_url;
@@ -42,26 +42,18 @@ struct fixture {
     _Atomic bool stop;
 };
 
-static int serve(struct mg_connection *connection, void *argument)
+static void serve(void *context, sleet_exchange *exchange)
 {
-    struct fixture *fixture = argument;
-    char body[4096];
-    while (mg_read(connection, body, sizeof body) > 0)
-        continue;
-    int status = fixture->requests++ == 0 ? 500 : 202;
-    mg_printf(connection, "HTTP/1.1 %d X\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status);
-    return status;
+    struct fixture *fixture = context;
+    exchange->status = fixture->requests++ == 0 ? 500 : 202;
 }
 
 static int open_service(struct fixture *fixture)
 {
-    const char *options[] = {"listening_ports", "127.0.0.1:0", "num_threads", "2", NULL};
-    struct mg_server_port port;
-    fixture->service = mg_start(NULL, NULL, options);
+    sleet_error err;
+    fixture->service = sleet_http_start("127.0.0.1:0", serve, fixture, &err);
     assert_non_null(fixture->service);
-    mg_set_request_handler(fixture->service, "/v3/mail/send", serve, fixture);
-    assert_int_equal(mg_get_server_ports(fixture->service, 1, &port), 1);
-    return port.port;
+    return sleet_http_port(fixture->service);
 }
 
 static int open_silent_port(struct fixture *fixture)
@@ -123,7 +115,7 @@ static void start(struct fixture *fixture, bool service_hangs)
 static void finish(struct fixture *fixture)
 {
     sleet_notifier_free(fixture->notifier);
-    mg_stop(fixture->service);
+    sleet_http_stop(fixture->service);
     close(fixture->silent_fd);
     rd_kafka_destroy(fixture->producer);
     sleet_config_free(fixture->topology.file);
