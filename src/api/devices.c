@@ -45,6 +45,8 @@ struct filter {
     unsigned statuses;
     sleet_str location;
     sleet_str search;
+    const sleet_entry *place; /* The last one searched, which the next row is likely to share. */
+    bool place_matches;
 };
 
 static bool contains(sleet_str text, sleet_str part)
@@ -56,12 +58,17 @@ static bool contains(sleet_str text, sleet_str part)
     return false;
 }
 
-static bool passes(const struct filter *filter, sleet_entry *entry)
+static bool passes(struct filter *filter, sleet_entry *entry)
 {
     if (!(filter->statuses >> row_of(entry)->status & 1))
         return false;
-    return filter->search.len == 0 || contains(sleet_entry_key(entry), filter->search) ||
-           contains(sleet_row_names(entry).location, filter->search);
+    if (filter->search.len == 0)
+        return true;
+    if (filter->place != row_of(entry)->place) {
+        filter->place = row_of(entry)->place;
+        filter->place_matches = contains(sleet_row_names(entry).location, filter->search);
+    }
+    return filter->place_matches || contains(sleet_entry_key(entry), filter->search);
 }
 
 /* Nothing sorts between a text and that text with a zero after it. */
@@ -77,8 +84,8 @@ static size_t seek_after(const struct mirror *mirror, sleet_str location, sleet_
     return at;
 }
 
-static void put_page(sleet_buf *out, const struct mirror *mirror, const struct filter *filter,
-                     struct cursor cursor, size_t limit)
+static void put_page(sleet_buf *out, const struct mirror *mirror, struct filter *filter, struct cursor cursor,
+                     size_t limit)
 {
     size_t at = cursor.second.data ? seek_after(mirror, cursor.first, cursor.second) : 0;
     size_t end = mirror->count;
@@ -104,8 +111,9 @@ static void put_page(sleet_buf *out, const struct mirror *mirror, const struct f
 
 bool sleet_list_devices(struct call *call)
 {
-    struct filter filter = {~(1U << STATUS_RETIRED), sleet_parameter(call, "location"),
-                            sleet_parameter(call, "search")};
+    struct filter filter = {.statuses = ~(1U << STATUS_RETIRED),
+                            .location = sleet_parameter(call, "location"),
+                            .search = sleet_parameter(call, "search")};
     struct cursor cursor = {0};
     sleet_buf storage = {0};
     size_t limit = 0;
