@@ -7,9 +7,12 @@ import {incidentList, silenceList} from './views.js';
 
 export const title = 'Incidents';
 
+function showIncidents({incidents, next}) {
+    const none = next ? 'None on this page, but there may be on the next.' : 'No incidents.';
+    render(byId('list'), incidentList(incidents) || h('p.quiet', {}, none));
+}
+
 export function start() {
-    pagedList(
-        'incidents',
-        ({incidents}) => render(byId('list'), incidentList(incidents) || h('p.quiet', {}, 'No incidents.')));
+    pagedList('incidents', showIncidents);
     keepFresh(() => get('silences'), page => render(byId('silences'), silenceList(page)));
 }
