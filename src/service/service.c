@@ -154,14 +154,10 @@ done:
 
 bool sleet_check_servers(const sleet_topology *topology, sleet_error *err)
 {
-    if (!sleet_kafka_check(sleet_config_get(topology->file, "kafka"), err))
-        return false;
-
-    sleet_redis *redis = sleet_redis_new(topology->redis_url, err);
-    if (!redis)
-        return sleet_config_locate(sleet_config_get(sleet_config_get(topology->file, "redis"), "url"), err);
-    sleet_redis_free(redis);
-    return true;
+    return sleet_kafka_check(sleet_config_get(topology->file, "kafka"), err) &&
+           (topology->kafka.in_process || sleet_kafka_check_file(err)) &&
+           (sleet_redis_check(topology->redis_url, topology->graph.uses_shared, err) ||
+            sleet_config_locate(sleet_config_get(sleet_config_get(topology->file, "redis"), "url"), err));
 }
 
 bool sleet_check(const sleet_topology *topology, sleet_error *err)
