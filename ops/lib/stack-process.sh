@@ -54,13 +54,18 @@ start_kafka() {
     local java=(java -cp "$KAFKA_JARS/*" -Xmx1G -Dorg.slf4j.simpleLogger.showDateTime=true
         -Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS)
     local listeners=PLAINTEXT://127.0.0.1:$KAFKA_PORT protocols=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
-    local advertised=$listeners port=$RELAYED_PORT relay
+    local advertised=$listeners port=$RELAYED_PORT relay listener
     for relay in $RELAYS; do
         listeners+=,RELAY$relay://127.0.0.1:$((port++))
         advertised+=,RELAY$relay://127.0.0.1:$relay
         protocols+=,RELAY$relay:PLAINTEXT
     done
-    cat "$ROOT/ops/lib/broker.properties" - >"$config" <<END
+    for listener in ${SLEET_STACK_LISTENERS:-}; do
+        listeners+=,$listener
+        advertised+=,$listener
+        protocols+=,${listener%%:*}:${listener%%:*}
+    done
+    cat "$ROOT/ops/lib/broker.properties" "${SLEET_STACK_PROPERTIES:-/dev/null}" - >"$config" <<END
 controller.quorum.voters=1@127.0.0.1:$CONTROLLER_PORT
 listeners=$listeners,CONTROLLER://127.0.0.1:$CONTROLLER_PORT
 advertised.listeners=$advertised

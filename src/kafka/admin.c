@@ -258,7 +258,7 @@ static bool ensure_inputs(rd_kafka_t *admin, const sleet_graph *graph, int32_t p
 {
     *least = (shape){0};
     for (size_t step = 0; step < 2 * graph->input_count; step++) {
-        size_t input = step % graph->input_count;
+        size_t input = step < graph->input_count ? step : step - graph->input_count;
         const char *name = graph->inputs[input].name;
         bool own = sleet_input_is_own(graph, input);
         if (own != (step >= graph->input_count))

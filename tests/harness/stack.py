@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,15 +53,16 @@ def shared_stack() -> Stack:
 
 
 @contextmanager
-def private_stack(directory: Path) -> Iterator[PrivateStack]:
+def private_stack(directory: Path, settings: Mapping[str, str] | None = None) -> Iterator[PrivateStack]:
+    """`settings` are variables of ops/stack, for the first start."""
     try:
-        lines = _ops_stack(directory, "up").splitlines()
+        lines = _ops_stack(directory, "up", settings=settings).splitlines()
         exports = dict(line.removeprefix("export ").split("=", 1) for line in lines)
         yield PrivateStack(exports["SLEET_BROKERS"], exports["SLEET_REDIS_URL"], directory)
     finally:
         _ops_stack(directory, "down")
 
 
-def _ops_stack(directory: Path, *verb: str) -> str:
-    env = os.environ | {"SLEET_STACK_DIR": str(directory), "SLEET_STACK_FORM": "process"}
+def _ops_stack(directory: Path, *verb: str, settings: Mapping[str, str] | None = None) -> str:
+    env = {**os.environ, **(settings or {}), "SLEET_STACK_DIR": str(directory), "SLEET_STACK_FORM": "process"}
     return subprocess.check_output([ROOT / "ops" / "stack", *verb], env=env, text=True)
