@@ -142,6 +142,23 @@ int64_t sleet_kafka_setting(const rd_kafka_conf_t *conf, const char *name)
     return strtoll(text, NULL, 10);
 }
 
+/* Setting the SASL credentials to what they are is the one call that wakes every fetcher, without blocking
+ * and without a request. */
+void sleet_kafka_nudge_fetchers(rd_kafka_t *consumer)
+{
+    static const char *const names[] = {"sasl.username", "sasl.password"};
+    char *values[2];
+    for (size_t i = 0; i < SLEET_COUNT(names); i++) {
+        size_t size = 0;
+        rd_kafka_conf_get(rd_kafka_conf(consumer), names[i], NULL, &size);
+        values[i] = sleet_alloc(size + 1, 1);
+        rd_kafka_conf_get(rd_kafka_conf(consumer), names[i], values[i], &size);
+    }
+    rd_kafka_error_destroy(rd_kafka_sasl_set_credentials(consumer, values[0], values[1]));
+    free(values[0]);
+    free(values[1]);
+}
+
 bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *err)
 {
     return code == RD_KAFKA_RESP_ERR_NO_ERROR ||

@@ -32,6 +32,15 @@ void sleet_kafka_set(rd_kafka_conf_t *conf, const char *name, int64_t value);
 /* Appends a record's time and headers, as sleet_record's `metadata` holds them. Returns their size. */
 uint32_t sleet_kafka_metadata(sleet_buf *bytes, const rd_kafka_message_t *message);
 
+/* From librdkafka 2.2 a full queue only delays fetching by `fetch.queue.backoff.ms`. */
+static inline bool sleet_kafka_has_queue_backoff(void)
+{
+    return rd_kafka_version() >= 0x02020000;
+}
+
+/* Before that, a fetcher that finds its queue full sleeps for up to a second, unless nudged. */
+void sleet_kafka_nudge_fetchers(rd_kafka_t *consumer);
+
 /* Turns an error code into SLEET_ERR_RETRY: "Kafka: cannot DOING: CAUSE". */
 bool sleet_kafka_ok(rd_kafka_resp_err_t code, const char *doing, sleet_error *err);
 

@@ -8,9 +8,6 @@
 /* A batch ends here, so that one round of large records cannot overshoot the runtime's bounds by much. */
 #define BATCH_BYTES (1 << 20)
 
-/* From this version a full queue only delays fetching by a time that can be set. */
-#define VERSION_WITH_QUEUE_BACKOFF 0x02020000
-
 /* A length of -1 is null. */
 typedef struct staged {
     int64_t offset;
@@ -39,11 +36,6 @@ struct sleet_reader {
     size_t bytes_used;
 };
 
-static bool has_queue_backoff(void)
-{
-    return rd_kafka_version() >= VERSION_WITH_QUEUE_BACKOFF;
-}
-
 static rd_kafka_t *open_client(const sleet_topology *topology, sleet_error *err)
 {
     /* A short queue bounds memory, and keeps records in the processor's cache until they are read. */
@@ -53,7 +45,7 @@ static rd_kafka_t *open_client(const sleet_topology *topology, sleet_error *err)
         {"fetch.max.bytes", "1048576"},
         {"fetch.wait.max.ms", "250"},
         {"fetch.error.backoff.ms", "100"},
-        {"fetch.queue.backoff.ms", has_queue_backoff() ? "1" : NULL},
+        {"fetch.queue.backoff.ms", sleet_kafka_has_queue_backoff() ? "1" : NULL},
         {0},
     };
     const sleet_pair fixed[] = {
@@ -123,23 +115,6 @@ void sleet_reader_free(sleet_reader *reader)
     sleet_buf_free(&reader->bytes);
     free(reader->started);
     free(reader);
-}
-
-/* Before 2.2 a fetcher that finds the queue full sleeps for up to a second. Setting the SASL credentials to
- * what they are is the one call that wakes every fetcher, without blocking and without a request. */
-static void nudge_fetchers(sleet_reader *reader)
-{
-    static const char *const names[] = {"sasl.username", "sasl.password"};
-    char *values[2];
-    for (size_t i = 0; i < SLEET_COUNT(names); i++) {
-        size_t size = 0;
-        rd_kafka_conf_get(rd_kafka_conf(reader->client), names[i], NULL, &size);
-        values[i] = sleet_alloc(size + 1, 1);
-        rd_kafka_conf_get(rd_kafka_conf(reader->client), names[i], values[i], &size);
-    }
-    rd_kafka_error_destroy(rd_kafka_sasl_set_credentials(reader->client, values[0], values[1]));
-    free(values[0]);
-    free(values[1]);
 }
 
 /* Returns false for a fault that librdkafka goes on retrying by itself. */
@@ -215,8 +190,8 @@ static void refill(sleet_reader *reader)
     reader->records.len = reader->bytes.len = reader->records_used = reader->bytes_used = 0;
     int served = rd_kafka_consume_callback_queue(reader->queue, 0, stage_message, reader);
     bool was_full = served >= (int)reader->queue_records_max || reader->bytes.len >= reader->queue_bytes_max;
-    if (was_full && !has_queue_backoff())
-        nudge_fetchers(reader);
+    if (was_full && !sleet_kafka_has_queue_backoff())
+        sleet_kafka_nudge_fetchers(reader->client);
 }
 
 static sleet_str take_bytes(sleet_reader *reader, int32_t len)
