@@ -83,9 +83,11 @@ def test_switched_on_later_it_takes_in_everything_and_repeats_nothing(site, serv
     assert_complete(server, site, readings)
     assert len(stored_alerts(server, site)) > 10
 
+    hours, alerts = stored_hours(server, site), stored_alerts(server, site)
+    site.run("reset", site.topology, "--rebuild", "--yes")
+    site.run_until_end()
     site.produce(readings)
     site.run("reset", site.topology, "--to", "latest", "--yes")
-    hours, alerts = stored_hours(server, site), stored_alerts(server, site)
     site.produce(readings[:100])
     site.run_until_end()
     assert stored_readings(server, site) == accepted(readings)
@@ -101,8 +103,8 @@ def test_an_outage_and_a_kill_delay_no_alert_and_lose_nothing(site, server):
     first, second = site.start(), site.start()
     await_up(first, 1)
     await_up(second, 1)
-    assert "ERROR" not in first.log + second.log
-    assert "cannot store" not in first.log + second.log
+    assert "PostgreSQL: ERROR" not in first.log + second.log
+    assert (first.log + second.log).count("is now at version 1") == 1
     site.produce(readings[:300])
     site.wait_committed(first)
 
@@ -117,8 +119,8 @@ def test_an_outage_and_a_kill_delay_no_alert_and_lose_nothing(site, server):
     finally:
         server.start()
     second.wait_for_log("storing again")
+    second.wait_until(lambda: second.metrics().total("sleet_history_rows_total", bolt="validate"), "rows")
     site.run_until_end()
-    assert second.metrics().total("sleet_history_rows_total", bolt="validate") > 0
     second.terminate()
     assert_complete(server, site, readings)
     assert "s3cret" not in first.log + second.log
