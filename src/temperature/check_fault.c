@@ -1,5 +1,9 @@
-/* A sensor is at fault from a rejected reading, or a value that is stuck, until its next good reading. */
+/* A sensor is at fault from a rejected reading, a stuck value or a clock that fell back, until its next good
+ * reading. */
 #include "temperature/checks.h"
+
+/* More than any backlog sets one partition behind another, and less than a clock loses when it is reset. */
+#define CLOCK_LOSS_MS_MAX (HOUR_MS * 24 * 365)
 
 bool sleet_check_rejected(struct visit *visit, const struct reading *known, sleet_str detail)
 {
@@ -39,8 +43,26 @@ static bool is_stuck(struct visit *visit, const struct reading *reading, enum re
     return visit->device->trail.newest_ms - part->first.at_ms >= visit->limits->stuck_after_ms;
 }
 
+/* Its readings are all late and from long ago, of which nobody is told. */
+static bool fire_for_clock(struct visit *visit, const struct reading *reading)
+{
+    struct incident *incident = sleet_device_part(visit, PART_FAULT);
+    if (incident->open)
+        return true;
+    int64_t newest_ms = visit->device->trail.newest_ms;
+    sleet_alert_say(visit, "Clock has fallen back by over a year");
+    return sleet_incident_fire(visit, incident,
+                               (struct alert){.type = ALERT_FAULT,
+                                              .severity = SEVERITY_HIGH,
+                                              .id_ms = newest_ms,
+                                              .at_ms = newest_ms,
+                                              .celsius = reading->celsius});
+}
+
 bool sleet_check_accepted(struct visit *visit, const struct reading *reading, enum reading_order order)
 {
+    if (visit->device->trail.newest_ms - reading->at_ms > CLOCK_LOSS_MS_MAX)
+        return fire_for_clock(visit, reading);
     bool stuck = is_stuck(visit, reading, order);
     if (!stuck && !device_has(visit->device, PART_FAULT))
         return true;

@@ -166,9 +166,23 @@ static void the_usual_interval_follows_the_device_both_ways(void **unused)
     expect("FIRING HIGH, RESOLVED HIGH, FIRING HIGH, RESOLVED HIGH");
 }
 
+static void a_clock_that_is_reset_is_a_fault_until_it_is_set_again(void **unused)
+{
+    start(NULL);
+    plant_send("d", at_ms - HOUR_MS * 24 * 364, 4);
+    expect("");
+    for (int minute = 0; minute < 6; minute++)
+        plant_send("d", minute / 2 * MINUTE_MS, 40);
+    assert_int_equal(plant.sensor_alerts[0].at_ms, at_ms);
+    expect("FIRING HIGH");
+    send(60, 1, 4);
+    expect("RESOLVED HIGH");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_clock_that_is_reset_is_a_fault_until_it_is_set_again),
         cmocka_unit_test(a_reject_is_a_fault_until_the_next_accepted_reading),
         cmocka_unit_test(every_reject_that_names_a_device_is_a_fault_with_an_id_of_its_own),
         cmocka_unit_test(other_rejects_are_no_faults),
