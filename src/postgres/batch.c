@@ -38,9 +38,11 @@ const sleet_table_kind sleet_averages_table = {
     " WHERE (excluded.count, excluded.final) > (averages.count, averages.final)",
 };
 
+/* A reading that is sent again can fire late under the same key, and must not displace the first record. */
 const sleet_table_kind sleet_alerts_table = {
     "alerts",
-    "INSERT INTO alerts SELECT * FROM staged ORDER BY alert_id, status, severity ON CONFLICT DO NOTHING",
+    "INSERT INTO alerts SELECT * FROM staged ORDER BY alert_id, status, severity, late ON CONFLICT DO "
+    "NOTHING",
 };
 
 const sleet_table_kind sleet_acknowledgements_table = {
