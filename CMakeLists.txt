@@ -23,7 +23,6 @@ find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -80,7 +79,7 @@ target_link_libraries(sleet_core PUBLIC simdjson::simdjson PkgConfig::YAML PkgCo
 
 sleet_library(sleet_io kafka redis http notify delivery postgres report api dashboard service)
 target_link_libraries(sleet_io PUBLIC sleet_core PkgConfig::RDKAFKA PkgConfig::HIREDIS PkgConfig::LZ4 PkgConfig::LIBPQ
-  OpenSSL::SSL ${CIVETWEB_LIBRARY} PkgConfig::MICROHTTPD ${WSLAY_LIBRARY})
+  OpenSSL::SSL PkgConfig::MICROHTTPD ${WSLAY_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sleet ${cli_sources})

@@ -47,7 +47,7 @@ need_command() {
 
 need_build_packages() {
     need_packages build-essential cmake ninja-build pkg-config librdkafka-dev libhiredis-dev \
-        libcurl4-openssl-dev libyaml-dev libsimdjson-dev libxxhash-dev libmimalloc-dev libcivetweb-dev liblz4-dev \
+        libcurl4-openssl-dev libyaml-dev libsimdjson-dev libxxhash-dev libmimalloc-dev liblz4-dev \
         libavro-dev libcsv-dev libssl-dev libpq-dev libunistring-dev libjansson-dev zlib1g-dev libsnappy-dev libzstd-dev \
         libmicrohttpd-dev libwslay-dev libjs-chart.js
 }
