@@ -1,6 +1,7 @@
 #include "report/stored.h"
 
 #include "api/stored_hours.h"
+#include "report/database.h"
 #include "report/excursions.h"
 #include "report/topic.h"
 #include "temperature/bolts.h"
@@ -121,8 +122,12 @@ static bool read_incidents(struct evidence *evidence, sleet_error *err)
 /* The hours are read first: readings that come later can then only be more than they count. */
 bool sleet_evidence_read_stored(struct evidence *evidence, sleet_error *err)
 {
+    bool in_database = sleet_history_is_on(evidence->topology);
     evidence->stored = true;
-    evidence->source = "Stored history, in Kafka and Redis";
+    evidence->without_repeats = in_database;
+    evidence->source =
+        in_database ? "Stored history, in PostgreSQL and Redis" : "Stored history, in Kafka and Redis";
     return read_states(evidence, err) && read_incidents(evidence, err) &&
-           sleet_evidence_read_topics(evidence, err);
+           (in_database ? sleet_evidence_read_database(evidence, err)
+                        : sleet_evidence_read_topics(evidence, err));
 }

@@ -5,8 +5,10 @@ import json
 import pytest
 
 from harness.admin import expire_all
+from harness.private_postgres import PrivatePostgres
 from harness.reading import DAY, HOUR, MINUTE, PAST, Reading
 from harness.records import REJECTS, Record
+from harness.registry import Registry
 from harness.sleet import encode, json_lines
 
 READINGS = [
@@ -89,6 +91,33 @@ def test_hourly_figures_stand_in_for_expired_readings_and_say_so(filled):
     shifted = report(filled, "--timezone", "Asia/Kolkata", "--devices", "b")
     assert {day["basis"] for day in shifted} == {"hourly-shifted"}
     assert sum(day["count"] for day in shifted) == len(READINGS) / 2
+
+
+def test_postgresql_outlasts_the_topic_and_redis(filled):
+    with PrivatePostgres() as server:
+        filled.env["SLEET_POSTGRES_URL"] = server.url
+        filled.produce(READINGS)  # Redis's hours count these again, which must not pass for a loss.
+        filled.run_until_end()
+        replica = acknowledge(filled)
+        expire_all(filled.kafka, filled.input)
+        assert figures(report(filled)) == figures(of_file(filled))
+
+        acknowledged = f'SELECT 1 FROM "sleet_{filled.group}".acknowledgements'
+        replica.wait_until(lambda: server.query(acknowledged), "the acknowledgement to be stored")
+        replica.stop()
+        with filled.stack.redis() as redis:
+            redis.delete(*filled.redis_keys())
+        days = report(filled, "--from", "2024-03-01", "--to", "2024-03-02")
+        assert figures(days) == figures(of_file(filled))
+        assert excursions(days, *RECORD) == RECORDED
+
+
+def test_avro_is_read_through_the_registry(deployment):
+    with Registry() as registry:
+        deployment.env |= {"SLEET_INPUT_FORMAT": "avro", "SLEET_REGISTRY_URL": registry.url}
+        deployment.init(1)
+        deployment.run("import", deployment.topology, "-", stdin=json_lines(READINGS))
+        assert report(deployment) == of_file(deployment) != []
 
 
 def test_a_reading_that_was_ahead_of_the_clock_stays_rejected(deployment):
