@@ -1,6 +1,7 @@
 #include "report/stored.h"
 
 #include "api/stored_hours.h"
+#include "base/hash.h"
 #include "report/database.h"
 #include "report/excursions.h"
 #include "report/topic.h"
@@ -80,9 +81,11 @@ static bool read_states(struct evidence *evidence, sleet_error *err)
     int32_t shards = 0;
     bool ok = follower && sleet_follower_count_shards(follower, &shards, err);
     for (int32_t shard = 0; ok && shard < shards; shard++) {
+        if (evidence->device && shard != sleet_java_partition(sleet_str_of(evidence->device), shards))
+            continue;
         survey.found.len = 0;
         ok = sleet_follower_poll(follower, shard, note_key, &survey, &(sleet_followed){0}, err) &&
-             (!survey.damaged ||
+             sleet_evidence_within_bounds(evidence, 0, err) && (!survey.damaged ||
               sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("a device's state is cut short")));
         for (size_t i = 0; ok && i < ITEM_COUNT(struct dossier *, survey.found); i++)
             ok = read_hours(&survey, follower, shard, ITEMS(struct dossier *, survey.found)[i], err);

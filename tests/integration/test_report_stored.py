@@ -25,8 +25,8 @@ def report(deployment, *options, stdin=b""):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def of_file(deployment, *options):
-    return report(deployment, "-", *options, stdin=json_lines(READINGS))
+def of_file(deployment, *more):
+    return report(deployment, "-", stdin=json_lines([*READINGS, *more]))
 
 
 def figures(days):
@@ -75,18 +75,22 @@ def test_hourly_figures_stand_in_for_expired_readings_and_say_so(filled):
     filled.run_until_end()
     expire_all(filled.kafka, filled.input)
     later = [Reading("a", PAST + 2 * DAY + n * HOUR, 5) for n in range(24)]
-    filled.produce(later)
+    straggler = Reading("a", PAST + 2 * DAY - MINUTE, 3)  # All that the topic holds of its hour.
+    filled.produce([straggler, *later])
+    filled.run_until_end()
 
     days = report(filled)
     fresh = days.pop(2)
     assert (fresh["basis"], fresh["count"], fresh["coverage"]) == ("readings", 24, 1)
-    for day, exact in zip(days, of_file(filled), strict=True):
+    for day, exact in zip(days, of_file(filled, straggler), strict=True):
         assert [day[name] for name in TOTALS] == [exact[name] for name in TOTALS]
         assert day["average"] == pytest.approx(exact["average"])
         assert day["basis"] == "hourly"
         assert [day[name] for name in ("mkt", "minutesAbove", "minutesBelow", "coverage", "gaps")] == [
             None
         ] * 5
+
+    assert 'class="hour" x=' in filled.run("report", filled.topology, "--format", "html").stdout
 
     shifted = report(filled, "--timezone", "Asia/Kolkata", "--devices", "b")
     assert {day["basis"] for day in shifted} == {"hourly-shifted"}
@@ -104,7 +108,7 @@ def test_postgresql_outlasts_the_topic_and_redis(filled):
 
         acknowledged = f'SELECT 1 FROM "sleet_{filled.group}".acknowledgements'
         replica.wait_until(lambda: server.query(acknowledged), "the acknowledgement to be stored")
-        replica.stop()
+        replica.terminate()
         with filled.stack.redis() as redis:
             redis.delete(*filled.redis_keys())
         days = report(filled, "--from", "2024-03-01", "--to", "2024-03-02")
