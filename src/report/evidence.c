@@ -196,7 +196,8 @@ static void keep_lacking_hours(const struct evidence *evidence, struct dossier *
     for (size_t i = 0; i < ITEM_COUNT(struct slot, dossier->hours); i++) {
         const struct point *first = sleet_dossier_point_from(dossier, hours[i].bucket * HOUR_MS);
         const struct point *end = sleet_dossier_point_from(dossier, (hours[i].bucket + 1) * HOUR_MS);
-        bool counts_compare = !evidence->without_repeats || (kept && first == ITEMS(struct point, dossier->points));
+        bool counts_compare =
+            !evidence->without_repeats || (kept && first == ITEMS(struct point, dossier->points));
         if (end - first < (counts_compare ? hours[i].totals.count : 1))
             hours[kept++] = hours[i];
     }

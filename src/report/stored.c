@@ -85,7 +85,8 @@ static bool read_states(struct evidence *evidence, sleet_error *err)
             continue;
         survey.found.len = 0;
         ok = sleet_follower_poll(follower, shard, note_key, &survey, &(sleet_followed){0}, err) &&
-             sleet_evidence_within_bounds(evidence, 0, err) && (!survey.damaged ||
+             sleet_evidence_within_bounds(evidence, 0, err) &&
+             (!survey.damaged ||
               sleet_fail(err, SLEET_ERR_FATAL, SLEET_DAMAGED("a device's state is cut short")));
         for (size_t i = 0; ok && i < ITEM_COUNT(struct dossier *, survey.found); i++)
             ok = read_hours(&survey, follower, shard, ITEMS(struct dossier *, survey.found)[i], err);

@@ -15,8 +15,8 @@ static const char topology_text[] =
 static void assert_refused(int devices, bool overdue, const char *cause)
 {
     sleet_error err;
-    sleet_topology *topology =
-        sleet_topology_parse("plant.yaml", sleet_str_of(topology_text), &sleet_builtin_registry, NULL, 0, &err);
+    sleet_topology *topology = sleet_topology_parse("plant.yaml", sleet_str_of(topology_text),
+                                                    &sleet_builtin_registry, NULL, 0, &err);
     assert_non_null(topology);
     sleet_report *report = sleet_report_new(topology, &(sleet_report_request){.bounded = true}, &err);
     assert_non_null(report);
