@@ -1,6 +1,7 @@
 #include "report/database.h"
 
 #include "report/excursions.h"
+#include "temperature/trim.h"
 
 /* The alerts of one device and limit, while they make up one incident. Its texts are kept in `packed`. */
 struct run_of_alerts {
@@ -37,13 +38,26 @@ static void keep(struct run_of_alerts *run, const sleet_stored_alert *stored)
     run->incident.acked_ms = stored->acked_ms;
 }
 
+/* The id ends with that time, and the opening record may be from before the database was switched on. */
+static int64_t opening_ms(sleet_str incident, int64_t otherwise_ms)
+{
+    const char *mark = memrchr(incident.data, '_', incident.len);
+    sleet_json_value time;
+    return mark && sleet_json_parse_number(after(incident, (size_t)(mark + 1 - incident.data)), &time) &&
+                   time.kind == SLEET_JSON_I64
+               ? time.i64
+               : otherwise_ms;
+}
+
 static bool take_alert(void *context, const sleet_stored_alert *stored, sleet_error *err)
 {
     struct fold *fold = context;
     const sleet_alert *alert = &stored->alert;
     int64_t at_ms = sleet_alert_at_ms(alert, 0);
-    sleet_incident single = {
-        .latest = *alert, .worst = sleet_alert_severity(alert), .opened_at_ms = at_ms, .ended_at_ms = at_ms};
+    sleet_incident single = {.latest = *alert,
+                             .worst = sleet_alert_severity(alert),
+                             .opened_at_ms = opening_ms(sleet_alert_incident(alert), at_ms),
+                             .ended_at_ms = at_ms};
     bool low = false;
     if (alert->late) {
         sleet_excursions_add_recorded(fold->evidence, &single);

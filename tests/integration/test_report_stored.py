@@ -115,6 +115,9 @@ def test_postgresql_outlasts_the_topic_and_redis(filled):
         assert figures(days) == figures(of_file(filled))
         assert excursions(days, *RECORD) == RECORDED
 
+        server.run(f"""DELETE FROM "sleet_{filled.group}".alerts WHERE triggered_at < '2024-03-01 03:30Z'""")
+        assert excursions(report(filled), *RECORD) == RECORDED
+
 
 def test_avro_is_read_through_the_registry(deployment):
     with Registry() as registry:
