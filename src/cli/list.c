@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "redis/control.h"
+#include "topology/substitute.h"
 
 enum {
     FORMAT
@@ -55,13 +56,21 @@ static bool write_rows(sleet_redis *redis, const sleet_buf *names, bool json, sl
     return ok;
 }
 
+static sleet_redis *redis_of_environment(sleet_error *err)
+{
+    sleet_buf url = {0};
+    bool ok = sleet_substitute("${SLEET_REDIS_URL:-" SLEET_DEFAULT_REDIS_URL "}", &url, err);
+    sleet_redis *redis = ok ? sleet_redis_new(sleet_buf_text(&url), err) : NULL;
+    sleet_buf_free(&url);
+    return redis;
+}
+
 static bool run(const cli_arguments *arguments, const sleet_topology *topology, sleet_error *err)
 {
     bool json = false;
     if (!cli_wants_json(arguments, FORMAT, &json, err))
         return false;
-    const char *url = topology ? topology->redis_url : getenv("SLEET_REDIS_URL");
-    sleet_redis *redis = sleet_redis_new(url && url[0] ? url : SLEET_DEFAULT_REDIS_URL, err);
+    sleet_redis *redis = topology ? sleet_redis_new(topology->redis_url, err) : redis_of_environment(err);
     sleet_buf names = {0};
     sleet_buf text = {0};
     if (topology)

@@ -206,10 +206,16 @@ static bool print_topic(tail *self, const sleet_kafka_settings *kafka, const sle
     return ok;
 }
 
-static const char *variable(const char *name, const char *otherwise)
+/* What a topology would say, for when none is given. */
+static const char environment[] = "brokers: ${SLEET_BROKERS:-localhost:9092}\n"
+                                  "registry: ${SLEET_REGISTRY_URL:-}\n"
+                                  "credentials: ${SLEET_REGISTRY_CREDENTIALS:-}\n"
+                                  "token: ${SLEET_REGISTRY_TOKEN:-}\n";
+
+static const char *text_of(const sleet_config *settings, const char *name)
 {
-    const char *value = getenv(name);
-    return value && *value ? value : otherwise;
+    const sleet_config *found = sleet_config_get(settings, name);
+    return found ? found->text : "";
 }
 
 static bool run(const cli_arguments *arguments, const sleet_topology *unused, sleet_error *err)
@@ -225,24 +231,29 @@ static bool run(const cli_arguments *arguments, const sleet_topology *unused, sl
     if (self.since_ms >= 0)
         self.since_ms = sleet_wall_ms() - self.since_ms;
 
+    sleet_config *settings = sleet_config_parse("environment", sleet_str_of(environment), err);
+    if (!settings)
+        return false;
     const char *schema = arguments->values[SCHEMA];
-    const char *registry = variable("SLEET_REGISTRY_URL", "");
+    const char *registry = text_of(settings, "registry");
     const sleet_config keys[] = {{.name = "type", .text = "avro"},
                                  {.name = "schema", .text = schema ? schema : ""},
                                  {.name = "registry", .text = registry},
-                                 {.name = "credentials", .text = variable("SLEET_REGISTRY_CREDENTIALS", "")},
-                                 {.name = "token", .text = variable("SLEET_REGISTRY_TOKEN", "")}};
+                                 {.name = "credentials", .text = text_of(settings, "credentials")},
+                                 {.name = "token", .text = text_of(settings, "token")}};
     const sleet_config given = {.kind = SLEET_CONFIG_MAP, .items = keys, .count = SLEET_COUNT(keys)};
     const sleet_config *format = schema || *registry ? &given : NULL;
-    sleet_kafka_settings kafka = {.brokers = variable("SLEET_BROKERS", "localhost:9092")};
+    sleet_kafka_settings kafka = {.brokers = text_of(settings, "brokers")};
 
     sleet_topology *topology = NULL;
     if (arguments->values[TOPOLOGY]) {
         char *path = sleet_find_topology(arguments->values[TOPOLOGY]);
         topology = sleet_topology_load(path, &sleet_builtin_registry, NULL, 0, err);
         free(path);
-        if (!topology)
+        if (!topology) {
+            sleet_config_free(settings);
             return false;
+        }
         kafka = topology->kafka;
         if (!schema && avro_format_in(topology, self.topic))
             format = avro_format_in(topology, self.topic);
@@ -251,6 +262,7 @@ static bool run(const cli_arguments *arguments, const sleet_topology *unused, sl
     signal(SIGPIPE, SIG_DFL); /* So that `| head` ends it quietly. */
     bool ok = (!topology || cli_require_servers(topology, err)) && print_topic(&self, &kafka, format, err);
     sleet_topology_free(topology);
+    sleet_config_free(settings);
     return ok;
 }
 

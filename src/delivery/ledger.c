@@ -65,19 +65,23 @@ static void add_key(const sleet_ledger *ledger, sleet_command *command, sleet_di
                        identity.high, identity.low);
 }
 
+/* A command for each key, as a cluster keeps them apart. */
 static bool read_batch(sleet_ledger *ledger, const struct batch *batch, bool *found, sleet_error *err)
 {
-    sleet_command command = {0};
-    sleet_command_add_words(&command, "MGET");
-    for (size_t i = 0; i < batch->count; i++)
+    bool ok = true;
+    for (size_t i = 0; ok && i < batch->count; i++) {
+        sleet_command command = {0};
+        sleet_command_add_words(&command, "EXISTS");
         add_key(ledger, &command, batch->identities[i]);
-    redisReply *reply = sleet_command_call(&command, ledger->redis, err);
-    if (!reply)
-        return false;
-    for (size_t i = 0; i < batch->count && i < reply->elements; i++)
-        found[i] = reply->element[i]->type == REDIS_REPLY_STRING;
-    freeReplyObject(reply);
-    return true;
+        ok = sleet_command_send(&command, ledger->redis, err);
+    }
+    for (size_t i = 0; ok && i < batch->count; i++) {
+        redisReply *reply = sleet_redis_receive(ledger->redis, err);
+        ok = reply != NULL;
+        found[i] = ok && reply->integer;
+        freeReplyObject(reply);
+    }
+    return ok;
 }
 
 static bool write_batch(sleet_ledger *ledger, const struct batch *batch, sleet_error *err)
