@@ -21,6 +21,8 @@ foreach(source IN LISTS tests)
   endif()
 endforeach()
 
+target_sources(test_demo_story PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/demo_sensors.c)
+
 if(SLEET_SANITIZE MATCHES "thread")
   target_sources(test_notify_threads PRIVATE ../harness/tsan_threads.c)
 endif()
