@@ -71,11 +71,12 @@ bool sleet_delivery_start(sleet_delivery *delivery, sleet_is_working *is_working
            sleet_heartbeat_start(delivery->heartbeat, all_is_working, delivery, err);
 }
 
-void sleet_delivery_drain(sleet_delivery *delivery, const _Atomic bool *stop)
+bool sleet_delivery_drain(sleet_delivery *delivery, const _Atomic bool *stop, sleet_error *err)
 {
-    if (delivery->count)
-        sleet_drain_couriers(delivery->couriers, delivery->count, stop);
+    bool sent = !delivery->count || sleet_drain_couriers(delivery->couriers, delivery->count, stop);
     sleet_history_drain(delivery->history, stop);
+    return sent ||
+           sleet_fail(err, SLEET_ERR_FATAL, "some HTTP requests are still unsent; the next run sends them");
 }
 
 void sleet_delivery_metrics(const sleet_delivery *delivery, sleet_buf *page)

@@ -16,8 +16,9 @@ sleet_delivery *sleet_delivery_new(const sleet_topology *topology, sleet_error *
 bool sleet_delivery_start(sleet_delivery *delivery, sleet_is_working *is_working, void *context,
                           sleet_error *err);
 
-/* Waits until the sinks and the history have settled all that was published so far. See drain.h. */
-void sleet_delivery_drain(sleet_delivery *delivery, const _Atomic bool *stop);
+/* Waits until the sinks and the history have settled all that was published. Fails if it gives up on a sink;
+ * see drain.h. */
+bool sleet_delivery_drain(sleet_delivery *delivery, const _Atomic bool *stop, sleet_error *err);
 
 /* Appends Prometheus metrics. Safe from any thread. */
 void sleet_delivery_metrics(const sleet_delivery *delivery, sleet_buf *page);

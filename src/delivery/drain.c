@@ -23,6 +23,7 @@ struct watch {
     int64_t progress;
     int64_t progress_at_ms;
     bool over;
+    bool drained;
 };
 
 static rd_kafka_t *open_client(const sleet_feed_source *source, sleet_error *err)
@@ -124,7 +125,8 @@ static int64_t patience_ms(const struct watch *watch)
 
 static bool is_over(struct watch *watch)
 {
-    if (caught_up(watch))
+    watch->drained = caught_up(watch);
+    if (watch->drained)
         return true;
     int64_t idle_ms = sleet_steady_ms() - watch->progress_at_ms;
     if (idle_ms < patience_ms(watch))
@@ -150,7 +152,7 @@ static struct watch open_watch(const sleet_feed_source *source, const sleet_cour
     };
 }
 
-static void drain(struct watch *watches, size_t count, const _Atomic bool *stop)
+static bool drain(struct watch *watches, size_t count, const _Atomic bool *stop)
 {
     for (bool waiting = true; waiting && !*stop;) {
         waiting = false;
@@ -163,21 +165,25 @@ static void drain(struct watch *watches, size_t count, const _Atomic bool *stop)
     }
 
     int64_t deadline_ms = sleet_steady_ms() + REQUEST_MS;
+    bool drained = true;
     for (size_t i = 0; i < count; i++) {
+        drained &= watches[i].drained;
         if (watches[i].ends)
             rd_kafka_topic_partition_list_destroy(watches[i].ends);
         if (watches[i].client)
             sleet_close_consumer_by(watches[i].client, deadline_ms);
     }
+    return drained;
 }
 
-void sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop)
+bool sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop)
 {
     struct watch *watches = sleet_alloc(count, sizeof *watches);
     for (size_t i = 0; i < count; i++)
         watches[i] = open_watch(sleet_courier_source(couriers[i]), couriers[i]);
-    drain(watches, count, stop);
+    bool drained = drain(watches, count, stop);
     free(watches);
+    return drained;
 }
 
 void sleet_drain_sources(const sleet_feed_source *const *sources, size_t count, const _Atomic bool *stop)

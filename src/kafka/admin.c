@@ -265,7 +265,8 @@ static bool ensure_inputs(rd_kafka_t *admin, const sleet_graph *graph, int32_t p
             continue;
         shape wanted = {partitions > 0 ? partitions : SLEET_DEFAULT_PARTITIONS, -1};
         shape actual = {0};
-        if ((!own && partitions <= 0 && !count_required(admin, name, &wanted.partitions, err)) ||
+        bool awaited = !own && partitions <= 0 && !graph->nodes[graph->inputs[input].spout].creates_topic;
+        if ((awaited && !count_required(admin, name, &wanted.partitions, err)) ||
             !ensure_topic(admin, graph, name, own && least->partitions ? *least : wanted, &actual, err))
             return false;
         if (!least->partitions || actual.partitions < least->partitions)

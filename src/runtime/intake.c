@@ -179,12 +179,31 @@ static void owe_chores(sleet_runtime *runtime)
     runtime->sweep_owed = true;
 }
 
+/* The input gets as long as the last ticks took, or ticks that outlast their interval would starve it. */
+static void keep_time(sleet_runtime *runtime)
+{
+    int64_t now_ms = steady_ms(runtime);
+    if (runtime->ticking && runtime->sweep_owed)
+        return;
+    if (runtime->ticking)
+        runtime->keep_time_ms = now_ms + (now_ms - runtime->ticked_ms);
+    runtime->ticking = now_ms >= runtime->keep_time_ms &&
+                       sleet_engine_keep_time(runtime->engine, now_ms, &runtime->keep_time_ms);
+    if (runtime->ticking) {
+        runtime->ticked_ms = now_ms;
+        runtime->keep_time_ms = SLEET_NEVER;
+        owe_chores(runtime);
+    }
+}
+
 void intake_restart(sleet_runtime *runtime)
 {
     for (size_t i = 0; i < runtime->shard_count; i++)
         reading_let_go(&runtime->shards[i]);
     sleet_engine_restart_pending(runtime->engine);
     runtime->records_open = runtime->records_saving = 0;
+    runtime->ticking = false;
+    runtime->keep_time_ms = 0;
     runtime->batch_limit = runtime->graph->acks_later ? LATE_BATCH_MIN : BATCH_RECORDS;
     owe_chores(runtime);
 }
@@ -216,8 +235,7 @@ bool intake_step(sleet_runtime *runtime, bool *more, sleet_error *err)
     size_t pending = runtime->records_open + runtime->records_saving;
     size_t limit = runtime->options.topology->max_pending;
     *more = false;
-    if (sleet_engine_keep_time(runtime->engine, steady_ms(runtime), &runtime->keep_time_ms))
-        owe_chores(runtime);
+    keep_time(runtime);
     if (!reading_update(runtime, err))
         return false;
     if (pending >= limit || intake_is_full(runtime, 1)) {

@@ -145,6 +145,8 @@ struct sleet_runtime {
     bool any_changed;
     bool sweep_owed; /* Or chores. */
     int64_t keep_time_ms;
+    bool ticking; /* The chores that fell due at `ticked_ms` may be under way. */
+    int64_t ticked_ms;
     _Atomic bool paused;
     bool reading_is_stale;
     int64_t ask_again_ms;

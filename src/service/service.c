@@ -137,7 +137,7 @@ static bool serve(const sleet_topology *topology, bool until_end, sleet_error *e
     if (ok && until_end) {
         ok = !sleet_stopping || sleet_fail(err, SLEET_ERR_FATAL, "stopped before the end of the input");
         sleet_notifier_drain(self.notifier, &sleet_stopping);
-        sleet_delivery_drain(self.delivery, &sleet_stopping);
+        ok = ok && sleet_delivery_drain(self.delivery, &sleet_stopping, err);
     }
 done:
     close_broker(&self, &options.broker);

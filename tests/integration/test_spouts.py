@@ -1,7 +1,9 @@
 """Several spouts, spouts with a source of their own, and groupings across replicas."""
 
 import json
+import sys
 from collections import Counter
+from pathlib import Path
 
 from harness.group import await_sharing, quicken, status
 from harness.records import Record
@@ -122,6 +124,27 @@ def test_a_number_spout_gives_each_number_once_through_crashes_and_again_after_a
     deployment.override_topology({"max_pending": 10000})
     deployment.run_until_end()
     assert published() == [*range(1, 3001)] * 2
+
+
+def test_ticks_that_outlast_their_interval_leave_time_for_the_input(deployment):
+    shell = {
+        "id": "py",
+        "type": "shell",
+        "inputs": [{"from": "in"}],
+        "command": [sys.executable, str(Path(__file__).parent / "bolts" / "pystorm_bolts.py"), "SlowTicker"],
+        "outputs": ["line"],
+        "tick": "10ms",
+    }
+    out = deployment.topic("out")
+    spout = {"id": "in", "type": "kafka", "topic": deployment.input}
+    sink = {"id": "out", "type": "kafka_sink", "inputs": [{"from": "py"}], "topic": out}
+    use(deployment, [spout], [shell, sink])
+    deployment.init(partitions=1)
+    replica = deployment.start()
+    replica.wait_ready()
+    deployment.produce([Record(None, b"hello")])
+    deployment.wait_committed(replica)
+    assert [record.json() for record in deployment.kafka.read(out)] == [{"line": "hello"}]
 
 
 def test_a_topology_without_topics_has_no_group_to_ask_about(sleet, outside_calls):

@@ -137,6 +137,12 @@ def test_a_refused_request_is_kept_until_its_reject_can_be_published(site, endpo
     assert [record.value for record in site.kafka.read(site.topic(REJECTS))] == [request]
 
 
+def test_until_end_fails_if_it_gives_up_with_requests_unsent(site, endpoint):
+    endpoint.fail(Fault(503))
+    produce(site, [event(1)])
+    assert "still unsent" in site.run("run", TRIGGERS, "--until-end", status=1).log
+
+
 def test_no_event_is_lost_or_reordered_through_an_outage_and_kill_9(site, endpoint):
     site.override_topology({"kafka": {"consumer": {"session.timeout.ms": 6000}}})
     endpoint.fail(Fault(503))

@@ -121,6 +121,12 @@ def published_totals(deployment):
     return [record.json() for record in deployment.kafka.read(deployment.topic("word-counts"))]
 
 
+def test_one_command_starts_it_on_a_broker_without_its_topics(deployment):
+    use_word_count(deployment)
+    deployment.run_until_end()
+    assert deployment.kafka.partition_counts(deployment.input) == {deployment.input: 8}
+
+
 def test_totals_stay_exact_when_either_of_two_replicas_is_killed(deployment):
     use_word_count(deployment)
     # So little at a time that each kill meets a backlog.
