@@ -140,7 +140,7 @@ static bool run(const cli_arguments *arguments, const sleet_topology *none, slee
         sleet_log(
             SLEET_LOG_INFO,
             "demo: %d sensors report every second for %s. A fridge door is left open, a freezer fails "
-            "and a sensor goes silent. Averages are shown for those three. Nothing leaves this machine; "
+            "and a sensor goes silent. Averages are shown for the first two. Nothing leaves this machine; "
             "Ctrl-C stops",
             DEMO_SENSORS, arguments->values[DURATION]);
         ok = run_parts(topology, duration_ms, err);

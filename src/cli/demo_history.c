@@ -5,22 +5,18 @@
 
 #include "cli/demo_sensors.h"
 #include "cli/reading_sender.h"
-#include "temperature/timestamp.h"
 
-#define DAY_MINUTES 1440
+#define DAY_SECONDS 86400
 
-/* This makes about 2 MB. The in-process broker drops what passes 5 MiB in a partition, read or not. */
-#define STEP_MINUTES 5
-
-static bool send_reading(cli_sender *sender, int64_t device, int64_t minute, int64_t end_ms, sleet_error *err)
+static bool send_reading(cli_sender *sender, int64_t device, int64_t second, int64_t end_ms, sleet_error *err)
 {
     char name[32];
     snprintf(name, sizeof name, "sensor-%03" PRId64, device + 1);
     struct reading reading = {.device = sleet_str_of(name),
-                              .at_ms = end_ms - (DAY_MINUTES - minute) * MINUTE_MS,
+                              .at_ms = end_ms - (DAY_SECONDS - second) * 1000,
                               .sensor_type = sleet_str_of("DHT22")};
     const char *location = NULL;
-    if (!demo_past(device, minute, &reading.celsius, &location))
+    if (!demo_past(device, second, &reading.celsius, &location))
         return true;
     reading.location = sleet_str_of(location);
     return cli_sender_send(sender, &reading, err);
@@ -30,9 +26,9 @@ bool demo_history_send(const sleet_topology *topology, int64_t end_ms, sleet_err
 {
     cli_sender *sender = cli_sender_open(topology, &topology->graph.nodes[0], "history", err);
     bool ok = sender != NULL;
-    for (int64_t minute = 0; ok && minute < DAY_MINUTES; minute += STEP_MINUTES)
+    for (int64_t second = 0; ok && second < DAY_SECONDS; second += DEMO_PAST_STEP_SECONDS)
         for (int64_t device = 0; ok && device < DEMO_SENSORS; device++)
-            ok = send_reading(sender, device, minute, end_ms, err);
+            ok = send_reading(sender, device, second, end_ms, err);
     ok = ok && cli_sender_finish(sender, err);
     cli_sender_close(sender);
     return ok;

@@ -5,6 +5,9 @@
 /* The story repeats after this long, by when all is well again. */
 #define STORY_SECONDS 120
 
+/* The past day comes to 3 MB. The in-process broker drops what passes 5 MiB in a partition, read or not. */
+#define PAST_INTERVAL_SECONDS 300
+
 enum {
     FRIDGE,
     FREEZER,
@@ -12,11 +15,11 @@ enum {
 };
 
 /* Minutes are shortened to seconds. */
-const char demo_rules[] = "defaults: {offline_after: 15s}\n"
-                          "rules:\n"
+const char demo_rules[] = "rules:\n"
                           "  - {match: {location: 'Pharmacy*'}, preset: vaccine_fridge, delay: 3s,\n"
                           "     hysteresis: 0.5}\n"
                           "  - {match: {location: 'Freezer*'}, preset: freezer, hysteresis: 1}\n"
+                          "  - {match: {location: 'Van 7*'}, preset: chilled_food, offline_after: 15s}\n"
                           "  - {match: {location: 'Van*'}, preset: chilled_food}\n";
 
 /* Degrees gained by warming from `start` to `end`, less those lost by cooling since. */
@@ -67,9 +70,12 @@ bool demo_script(int64_t device, int64_t second, double *celsius, const char **l
     return device != VAN || at < 30 || at >= 70;
 }
 
-bool demo_past(int64_t device, int64_t minute, double *celsius, const char **location)
+bool demo_past(int64_t device, int64_t second, double *celsius, const char **location)
 {
-    double at = (double)minute;
+    /* A report takes any silence beyond offline_after for a gap, so the van reports more often. */
+    if (device != VAN && second % PAST_INTERVAL_SECONDS != 0)
+        return false;
+    double at = (double)second / 60;
     double compressor = 0.5 * sin(at / 7 + (double)device);
     double drift = 0.6 * sin(at / 170 + (double)device * 2);
     double value = place_of(device)->usual + compressor + drift;

@@ -14,7 +14,7 @@
 #define POLL_MS 100
 
 /* Fifty sensors reach their tenth reading together, which would bury the alerts. */
-#define LAST_AVERAGE_SHOWN "sensor-003"
+#define LAST_AVERAGE_SHOWN "sensor-002"
 
 enum {
     DEVICE,

@@ -34,6 +34,9 @@ def check_dashboard(demo):
     assert sorted(past) == [("HIGH_TEMPERATURE", "RESOLVED"), ("LOW_TEMPERATURE", "RESOLVED")]
     assert "Low temperature" not in demo.stdout
 
+    days = map(json.loads, demo.get("/api/reports?deviceId=sensor-001")[1].splitlines())
+    assert sum(day["coverage"] for day in days) > 0.99
+
 
 def test_shows_its_work_as_it_happens_and_cleans_up_on_interrupt(sleet):
     demo = sleet.spawn("demo", "--duration", "10m")

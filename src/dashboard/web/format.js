@@ -12,7 +12,8 @@ const moments = new Intl.DateTimeFormat(undefined, {dateStyle: 'medium', timeSty
 export const count = value => value == null ? '–' : whole.format(value);
 export const about = value => rough.format(value);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
-export const celsius = value => value == null ? '–' : `${degrees.format(value).replace('-', '−')}\u00a0°C`;
+export const celsius = value =>
+    value == null ? '–' : `${degrees.format(value || 0).replace('-', '−')}\u00a0°C`;
 export const moment = ms => moments.format(ms);
 
 export function duration(ms) {
