@@ -337,11 +337,6 @@ sleet_ledger *sleet_courier_ledger(sleet_courier *courier)
     return courier->ledger;
 }
 
-void sleet_courier_count(sleet_courier *courier, sleet_figure figure, uint64_t amount)
-{
-    courier->figures[figure] += amount;
-}
-
 void sleet_courier_skip(sleet_courier *courier, const rd_kafka_message_t *record, const sleet_error *why)
 {
     const sleet_feed_source *source = courier->errand.source;

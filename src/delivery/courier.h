@@ -69,7 +69,6 @@ void sleet_courier_free(sleet_courier *courier);
 sleet_backlog *sleet_courier_backlog(sleet_courier *courier);
 sleet_feed *sleet_courier_feed(sleet_courier *courier);
 sleet_ledger *sleet_courier_ledger(sleet_courier *courier);
-void sleet_courier_count(sleet_courier *courier, sleet_figure figure, uint64_t amount);
 
 /* Logs and counts a record that `admit` cannot read. */
 void sleet_courier_skip(sleet_courier *courier, const rd_kafka_message_t *record, const sleet_error *why);

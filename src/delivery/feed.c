@@ -14,6 +14,7 @@
 #define COMMIT_EVERY_MS 50
 #define COMMIT_RETRY_MS 1000
 #define WARN_EVERY_MS 30000
+#define NUDGE_EVERY_RECORDS 5000
 
 struct position {
     int32_t partition;
@@ -35,6 +36,7 @@ struct sleet_feed {
     bool revoked;
     bool chosen; /* To be the sole reader, once it knows the partitions. */
 
+    size_t taken;
     size_t commits_in_flight;
     int64_t commit_at_ms;
     int64_t warn_at_ms;
@@ -51,13 +53,13 @@ static void warn(sleet_feed *feed, const char *activity, const char *cause)
 
 static rd_kafka_t *open_consumer(const sleet_feed_source *source, sleet_error *err)
 {
-    static const sleet_pair defaults[] = {
+    const sleet_pair defaults[] = {
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
-        /* librdkafka 2.0.2 stops fetching for a second whenever the queue is full, so it holds a second's
-           work. */
-        {"queued.min.messages", "100000"},
+        /* A replica may have many sole readers, and each queued record takes about a kilobyte. */
+        {"queued.min.messages", source->sole ? "10000" : "100000"},
         {"queued.max.messages.kbytes", "32768"},
+        {"fetch.queue.backoff.ms", sleet_kafka_has_queue_backoff() ? "10" : NULL},
         /* This is how soon a new topic or partition is noticed. */
         {"topic.metadata.refresh.interval.ms", "10000"},
         {0},
@@ -301,6 +303,8 @@ static void advance(sleet_feed *feed, const rd_kafka_message_t *record, bool at_
 rd_kafka_message_t *sleet_feed_next(sleet_feed *feed)
 {
     for (rd_kafka_message_t *record; (record = rd_kafka_consume_queue(feed->records, 0));) {
+        if (++feed->taken % NUDGE_EVERY_RECORDS == 0 && !sleet_kafka_has_queue_backoff())
+            sleet_kafka_nudge_fetchers(feed->consumer);
         /* The end of a partition lies past any trailing markers, aborted records and compacted gaps. */
         bool at_end = record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
         if (record->err && !at_end)

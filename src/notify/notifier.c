@@ -59,6 +59,8 @@ static bool read_section(sleet_notifier *notifier, const sleet_config *section, 
     notifier->channels = sleet_config_get(section, "channels");
     notifier->policy_path = policy && policy->kind == SLEET_CONFIG_TEXT ? policy->text : NULL;
     notifier->policy_watch = sleet_file_watch_start(notifier->policy_path);
+    if (notifier->policy_path)
+        sleet_zone_allow_threads(); /* A changed policy may name a zone. */
     notifier->alerts.codec = sleet_codec_new(notifier->format, "alert", err);
     if (notifier->alerts.codec)
         notifier->alerts.cooldowns = sleet_cooldowns_new(notifier->rules_path, err);
@@ -74,7 +76,6 @@ sleet_notifier *sleet_notifier_new(const sleet_topology *topology, sleet_error *
     notifier->alerts.topology = topology;
     pthread_mutex_init(&notifier->lock, NULL);
     pthread_cond_init(&notifier->changed, NULL);
-    sleet_zone_allow_threads(); /* A changed policy may name a zone. */
     if (!section || read_section(notifier, section, err))
         return notifier;
     sleet_notifier_free(notifier);
