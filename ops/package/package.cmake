@@ -88,8 +88,10 @@ install(FILES ops/package/sleet@.service DESTINATION lib/systemd/system)
 install(FILES ops/package/completion/sleet.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
   RENAME sleet)
 install(FILES ops/package/completion/sleet.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-install(FILES ops/package/completion/sleet.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions
-  RENAME _sleet)
+# Debian's zsh looks in the first under /usr, and in the second under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES ops/package/completion/sleet.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder} RENAME _sleet)
+endforeach()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES src/dashboard/web/licences.txt TYPE DOC)

@@ -1,5 +1,6 @@
 """The manual page and the shell completion."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -16,6 +17,16 @@ def test_the_manual_holds_every_command_and_option_of_the_help(sleet):
     options = re.findall(r"^  (--\S+)", sleet.run("simulate", "--help").stdout, re.MULTILINE)
     assert "--devices" in options
     assert re.findall(r"^\.B (--\S+)", sections["simulate"], re.MULTILINE) == options
+
+
+def test_a_staged_install_holds_the_manual_the_completion_and_the_unit(sleet, tmp_path):
+    install = ["cmake", "--install", SLEET_BIN.parent, "--prefix", tmp_path / "usr"]
+    subprocess.run(install, env=os.environ | {"DESTDIR": str(tmp_path / "stage")}, check=True)
+    assert not (tmp_path / "usr").exists()
+    [prefix] = (tmp_path / "stage").rglob("usr")
+    assert (prefix / "share/man/man1/sleet.1").read_text() == sleet.run("--manual").stdout
+    assert (prefix / "share/bash-completion/completions/sleet").is_file()
+    assert (prefix / "lib/systemd/system/sleet@.service").is_file()
 
 
 @pytest.mark.parametrize(
