@@ -106,3 +106,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Messages wait for a service that accepts none.
+
+      - alert: SleetFileRefused
+        expr: sleet_rules_refused == 1 or sleet_policy_refused == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The changed rules or policy file is bad. The old one applies, and no new replica can start.
+
+      - alert: SleetHistoryStalled
+        expr: sleet_history_up == 0 or sleet_history_lag_seconds > 3600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The history is not reaching PostgreSQL, and waits only as long as Kafka retains it.

@@ -28,6 +28,10 @@ HEALTHY = {
         for name, values in {"pending": "1x70", "sent_total": "0+1x70", "misconfigured": "0x70"}.items()
     },
     "sleet_notifications_refused_total": "0x70",
+    "sleet_rules_refused": "0x70",
+    "sleet_policy_refused": "0x70",
+    "sleet_history_up": "1x70",
+    "sleet_history_lag_seconds": "5x70",
 }
 GONE = "1x60 stale"
 
@@ -55,6 +59,10 @@ CASES = {
     "rejects": ({}, {"sleet_rejects_total": "0+600x70"}, "SleetManyRejects"),
     "a bad key": ({"sleet_notifications_misconfigured": "0x69 1"}, {}, "SleetChannelMisconfigured"),
     "a refusal": ({"sleet_notifications_refused_total": "0x69 1"}, {}, "SleetNotificationRefused"),
+    "bad rules": ({"sleet_rules_refused": "0x65 1x4"}, {}, "SleetFileRefused"),
+    "a bad policy": ({"sleet_policy_refused": "0x65 1x4"}, {}, "SleetFileRefused"),
+    "no database": ({"sleet_history_up": "1x50 0x19"}, {}, "SleetHistoryStalled"),
+    "a slow database": ({"sleet_history_lag_seconds": "4000x70"}, {}, "SleetHistoryStalled"),
     "a dead service": ({"sleet_notifications_sent_total": "3x70"}, {}, "SleetDeliveryStuck"),
     "a dead endpoint": ({"sleet_http_sink_sent_total": "3x70"}, {}, "SleetDeliveryStuck"),
 }

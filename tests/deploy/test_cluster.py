@@ -60,7 +60,7 @@ def job(namespace):
 
 
 def thresholds(site):
-    return [alert["threshold"] for alert in site.outputs().limit_alerts()]
+    return [alert["threshold"] for alert in site.outputs().limit_alerts]
 
 
 def test_two_pods_alert_take_up_new_rules_and_stop_cleanly(namespace, site, values, start):
@@ -89,14 +89,14 @@ def test_two_pods_alert_take_up_new_rules_and_stop_cleanly(namespace, site, valu
 
 def test_credentials_come_from_secrets_and_an_outage_restarts_nothing(namespace, values, start, tmp_path):
     with PrivateRedis(tmp_path / "redis") as redis:
-        files = {"url": f"redis://:sesame@{redis.address}\n"}
+        files = {"password": "sesame\n"}
         namespace.create("secrets", {"metadata": {"name": "redis"}, "stringData": files})
         namespace.create(
             "secrets", {"metadata": {"name": "kafka"}, "stringData": {"CLIENT": "from-a-secret"}}
         )
         values["kafka"]["properties"] = {"client.id": "${CLIENT}", "fetch.max.bytes": 2_000_000}
-        env = {"SLEET_REDIS_URL_FILE": "/etc/sleet/secrets/redis/url"}
-        namespace.install(values | {"redis": {}, "secrets": ["kafka"], "secretFiles": ["redis"], "env": env})
+        values["redis"]["url"] = f"{redis.url}?password_file=/etc/sleet/secrets/redis/password"
+        namespace.install(values | {"secrets": ["kafka"], "secretFiles": ["redis"]})
         redis.start("--requirepass", "sesame")
         start(job(namespace)).wait()
         pod = start(deployment(namespace))

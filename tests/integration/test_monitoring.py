@@ -7,7 +7,12 @@ from harness.records import Record
 
 
 def test_every_metric_that_is_watched_exists(deployment):
+    policy = deployment.directory / "policy.yaml"
+    policy.write_text("{}")
+    deployment.use_rules("defaults: {}")
     deployment.env |= {
+        "SLEET_NOTIFY_POLICY": str(policy),
+        "SLEET_POSTGRES_URL": f"postgresql://{deployment.dead_address}/sleet",
         "SLACK_WEBHOOK_URL": f"http://{deployment.dead_address}",
         "SLEET_TRIGGERS_URL": f"http://{deployment.dead_address}",
     }

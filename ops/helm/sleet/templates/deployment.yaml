@@ -17,7 +17,7 @@ spec:
     metadata:
       labels: {{- merge (include "sleet.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
-        # Sleet reads these files once, so a change replaces the pods.
+        # Sleet reads its topology once, so a change replaces the pods.
         checksum/config: {{ include (print .Template.BasePath "/config.yaml") . | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
