@@ -10,9 +10,10 @@ COPY . .
 RUN ops/deb
 
 FROM ${BASE}
+# Not a bind mount, with which buildah's cache misses a change of the package.
+COPY --from=build /src/build/sleet_*.deb /mnt/
 # The package knows its libraries. redis-server is only for `sleet demo`.
-RUN --mount=type=bind,from=build,source=/src/build,target=/mnt \
-    apt-get update \
+RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /mnt/sleet_*.deb redis-server \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/*
