@@ -18,9 +18,11 @@ bool sleet_read_secret(const char *path, sleet_buf *text, sleet_error *err)
     if (ok) {
         size_t start =
             strncmp(file.data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK);
-        while (file.len > start && strchr("\r\n", file.data[file.len - 1]))
+        while (file.len > start && strchr(" \t\r\n", file.data[file.len - 1]))
             file.len--;
         sleet_buf_append(text, file.data + start, file.len - start);
+        /* Or a failed export would quietly turn a channel off. */
+        ok = file.len > start || sleet_fail(err, SLEET_ERR_CONFIG, "the file is empty");
     }
     sleet_buf_free(&file);
     return ok;

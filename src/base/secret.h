@@ -5,7 +5,7 @@
 
 #include <sleet/buffer.h>
 
-/* Appends a small text file, less a byte order mark and the line endings at its end. */
+/* Appends a small text file, less a byte order mark and the white space at its end. It must not be empty. */
 bool sleet_read_secret(const char *path, sleet_buf *text, sleet_error *err);
 
 /* Appends the environment variable `name`, or if that is unset or empty, the file that NAME_FILE names.

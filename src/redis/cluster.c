@@ -13,7 +13,7 @@
 #define ROUNDS_MAX 80
 
 typedef struct request {
-    sleet_str command;
+    sleet_buf command;
     unsigned slot;
     sleet_redis_node *node;
     bool asking;
@@ -91,7 +91,7 @@ static void clear_pipeline(sleet_cluster *cluster)
     size_t count = 0;
     request *requests = requests_of(cluster, &count);
     for (size_t i = 0; i < count; i++) {
-        redisFreeCommand((char *)requests[i].command.data);
+        sleet_buf_free(&requests[i].command);
         freeReplyObject(requests[i].reply);
     }
     sleet_buf_free(&cluster->pipeline);
@@ -157,7 +157,7 @@ static bool dispatch(request *each, sleet_redis_node *node, bool asking, sleet_e
     if (!node)
         return sleet_fail(err, SLEET_ERR_RETRY, "Redis Cluster: no node serves slot %u", each->slot);
     return (!asking || sleet_node_send(node, sleet_str_of(ASKING), err)) &&
-           sleet_node_send(node, each->command, err);
+           sleet_node_send(node, sleet_buf_str(&each->command), err);
 }
 
 bool sleet_cluster_send(sleet_cluster *cluster, const sleet_str *arguments, size_t count, sleet_error *err)

@@ -80,9 +80,9 @@ bool sleet_redis_send(sleet_redis *redis, const sleet_str *arguments, size_t cou
 {
     if (redis->cluster)
         return sleet_cluster_send(redis->cluster, arguments, count, err);
-    sleet_str command = sleet_node_encode(arguments, count);
-    bool ok = ensure_master(redis, err) && sleet_node_send(redis->node, command, err);
-    redisFreeCommand((char *)command.data);
+    sleet_buf command = sleet_node_encode(arguments, count);
+    bool ok = ensure_master(redis, err) && sleet_node_send(redis->node, sleet_buf_str(&command), err);
+    sleet_buf_free(&command);
     return ok;
 }
 

@@ -79,21 +79,30 @@ bool sleet_node_fail(sleet_redis_node *node, sleet_error_kind kind, const char *
     return give_up(node, err);
 }
 
-sleet_str sleet_node_encode(const sleet_str *arguments, size_t count)
+/* By hand, as printf would be most of the cost of a command with thousands of arguments. */
+static void put_header(sleet_buf *command, char kind, size_t number)
 {
-    const char **data = sleet_alloc(count, sizeof *data);
-    size_t *lengths = sleet_alloc(count, sizeof *lengths);
+    char text[24];
+    char *start = text + sizeof text;
+    *--start = '\n';
+    *--start = '\r';
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    *--start = kind;
+    sleet_buf_append(command, start, (size_t)(text + sizeof text - start));
+}
+
+sleet_buf sleet_node_encode(const sleet_str *arguments, size_t count)
+{
+    sleet_buf command = {0};
+    put_header(&command, '*', count);
     for (size_t i = 0; i < count; i++) {
-        data[i] = arguments[i].data ? arguments[i].data : "";
-        lengths[i] = arguments[i].len;
+        put_header(&command, '$', arguments[i].len);
+        sleet_buf_append(&command, arguments[i].data, arguments[i].len);
+        sleet_buf_append_text(&command, "\r\n");
     }
-    char *text = NULL;
-    long long len = redisFormatCommandArgv(&text, (int)count, data, lengths);
-    if (len < 0)
-        abort(); /* Out of memory. */
-    free(data);
-    free(lengths);
-    return (sleet_str){text, (size_t)len};
+    return command;
 }
 
 static bool queue(sleet_redis_node *node, sleet_str command, sleet_error *err)
@@ -177,9 +186,9 @@ static redisReply *ask_open(sleet_redis_node *node, const char *const *words, sl
     size_t count = 0;
     for (; count < WORDS_MAX && words[count]; count++)
         arguments[count] = sleet_str_of(words[count]);
-    sleet_str command = sleet_node_encode(arguments, count);
-    bool ok = queue(node, command, err);
-    redisFreeCommand((char *)command.data);
+    sleet_buf command = sleet_node_encode(arguments, count);
+    bool ok = queue(node, sleet_buf_str(&command), err);
+    sleet_buf_free(&command);
     return ok ? sleet_node_accept(node, sleet_node_read(node, err), err) : NULL;
 }
 

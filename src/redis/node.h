@@ -18,8 +18,8 @@ bool sleet_node_is_at(const sleet_redis_node *node, const char *host, int port);
 bool sleet_node_is_open(const sleet_redis_node *node);
 void sleet_node_close(sleet_redis_node *node);
 
-/* A command as it goes over the wire. Its `data` is for redisFreeCommand. */
-sleet_str sleet_node_encode(const sleet_str *arguments, size_t count);
+/* A command as it goes over the wire. The caller frees it. */
+sleet_buf sleet_node_encode(const sleet_str *arguments, size_t count);
 
 /* Queues a copy of an encoded command. */
 bool sleet_node_send(sleet_redis_node *node, sleet_str command, sleet_error *err);
