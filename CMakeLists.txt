@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(sleet VERSION 0.1.0 LANGUAGES C CXX)
+project(sleet VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SLEET_TESTS "Build the unit tests and the simulation" OFF)
 option(SLEET_BENCH "Build the benchmark's tools" OFF)

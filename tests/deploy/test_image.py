@@ -6,7 +6,9 @@ import subprocess
 from contextlib import closing
 
 import pytest
+import yaml
 
+from deploy.cluster import CHART
 from deploy.pod import Container, image_root
 from harness.paths import ROOT
 
@@ -25,6 +27,11 @@ def output(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
+
+
+def test_the_chart_names_this_version(inside):
+    chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
+    assert inside("sleet", "--version").split()[1] == chart["appVersion"]
 
 
 def test_the_demo_runs(inside):
