@@ -21,8 +21,8 @@ static const struct {
 };
 
 static const char *const forms[] = {
-    [SLEET_REDIS_SINGLE] = "redis://[[user]:password@]host[:port][/database] (or start with rediss://, "
-                           "redis+sentinel://, redis+cluster:// or unix:///)",
+    [SLEET_REDIS_SINGLE] = ("redis://[[user]:password@]host[:port][/database] (or start with rediss://, "
+                            "redis+sentinel://, redis+cluster:// or unix:///)"),
     [SLEET_REDIS_SENTINEL] = "redis+sentinel://[[user]:password@]host[:port],.../master[/database]",
     [SLEET_REDIS_CLUSTER] = "redis+cluster://[[user]:password@]host[:port],...",
 };
