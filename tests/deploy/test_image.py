@@ -52,12 +52,8 @@ def test_probes_and_prometheus_need_no_token_but_the_api_does(inside):
             printf 'GET /%s HTTP/1.0\\r\\nHost: 192.0.2.7:8080\\r\\n\\r\\n' $path >&3
             head -n 1 <&3 | cut -d ' ' -f 2
         done"""
-    assert inside("bash", "-c", script, env={"SLEET_HTTP": "0.0.0.0:8080"}).split() == [
-        "200",
-        "503",
-        "200",
-        "403",
-    ]
+    statuses = inside("bash", "-c", script, env={"SLEET_HTTP": "0.0.0.0:8080"})
+    assert statuses.split() == ["200", "503", "200", "401"]
 
 
 def test_the_manual_renders_without_warnings():
