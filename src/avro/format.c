@@ -1,8 +1,8 @@
 #include "avro/format.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "base/small_file.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -19,17 +19,11 @@ static const char *const shipped_texts[] = {
 /* Reads one byte past the limit, for the parser to refuse. */
 static bool read_file(const char *path, sleet_buf *text, sleet_error *err)
 {
-    const size_t most = SLEET_AVRO_SCHEMA_BYTES_MAX + sizeof BYTE_ORDER_MARK;
-    FILE *file = fopen(path, "rbe");
-    if (file)
-        text->len = fread(sleet_buf_reserve(text, most), 1, most, file);
-    bool ok = (file && !ferror(file)) ||
-              sleet_fail(err, SLEET_ERR_CONFIG,
-                         "cannot read the file: %s; the shipped schemas are alert, average and reading",
-                         strerror(errno));
-    if (file)
-        fclose(file);
-    return ok;
+    if (sleet_read_small_file(path, SLEET_AVRO_SCHEMA_BYTES_MAX + sizeof BYTE_ORDER_MARK, text, err))
+        return true;
+    sleet_error cause = *err;
+    return sleet_fail(err, cause.kind, "%s; the shipped schemas are alert, average and reading",
+                      cause.message);
 }
 
 static bool check_defaults(const sleet_avro_schema *schema, sleet_error *err)

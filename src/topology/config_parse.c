@@ -1,15 +1,16 @@
 /* Builds a sleet_config tree from libyaml's events. No error here quotes a value: it may be a secret. */
-#include <errno.h>
-#include <stdio.h>
+#include <ctype.h>
 #include <stdlib.h>
 
 #include <sleet/config.h>
 #include <yaml.h>
 
+#include "base/small_file.h"
 #include "topology/document.h"
 #include "topology/substitute.h"
 
 #define TAG_DIRECTIVES_MAX 64
+#define NO_BREAK_SPACE "\u00A0"
 
 struct reader {
     yaml_parser_t parser;
@@ -256,6 +257,30 @@ static bool read_stream(struct reader *reader, sleet_config *root)
            fail_here(reader, "a second YAML document starts here, and a file holds only one");
 }
 
+/* Text pasted from a page often has no-break spaces, which YAML takes for letters. Looks where one was surely
+ * meant as a space: in a line's indentation, and on either side of the colon after its first word. */
+static bool check_spaces(const struct reader *reader)
+{
+    const char *end = reader->input.data + reader->input.len;
+    size_t line = 1;
+    for (const char *at = reader->input.data; at < end; line++) {
+        while (at < end && (*at == ' ' || *at == '-' || *at == '{'))
+            at++;
+        const char *word = at;
+        while (at < end && (isalnum((unsigned char)*at) || *at == '_'))
+            at++;
+        bool in_syntax = at == word || (at < end && *at == ':');
+        at += at < end && *at == ':';
+        size_t len = strlen(NO_BREAK_SPACE);
+        if ((size_t)(end - at) > len && memcmp(at, NO_BREAK_SPACE, len) == 0 && (in_syntax || at[len] == ':'))
+            return fail_at(reader, line,
+                           "YAML takes a no-break space (U+00A0) for a letter: type a plain space");
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        at = line_end ? line_end + 1 : end;
+    }
+    return true;
+}
+
 sleet_config *sleet_config_parse(const char *file_name, sleet_str text, sleet_error *err)
 {
     if (text.len > SLEET_CONFIG_BYTES_MAX) {
@@ -270,7 +295,7 @@ sleet_config *sleet_config_parse(const char *file_name, sleet_str text, sleet_er
     bool ok = yaml_parser_initialize(&reader.parser) || fail_syntax(&reader);
     if (ok) {
         yaml_parser_set_input(&reader.parser, supply_input, &reader);
-        ok = read_stream(&reader, &document->root);
+        ok = (text.len == 0 || check_spaces(&reader)) && read_stream(&reader, &document->root);
     }
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
@@ -281,28 +306,15 @@ sleet_config *sleet_config_parse(const char *file_name, sleet_str text, sleet_er
     return NULL;
 }
 
-/* Stops just past the size limit, so that an endless file is refused too. */
-static bool read_file(FILE *file, sleet_buf *text)
-{
-    const size_t chunk = 65536;
-    while (text->len <= SLEET_CONFIG_BYTES_MAX && !feof(file) && !ferror(file)) {
-        char *room = sleet_buf_reserve(text, chunk);
-        text->len += fread(room, 1, chunk, file);
-    }
-    return !ferror(file);
-}
-
 sleet_config *sleet_config_load(const char *path, sleet_error *err)
 {
     sleet_config *root = NULL;
     sleet_buf text = {0};
-    FILE *file = fopen(path, "rbe");
-    if (file && read_file(file, &text))
+    /* One byte past the limit, for the parser to refuse. */
+    if (sleet_read_small_file(path, SLEET_CONFIG_BYTES_MAX + 1, &text, err))
         root = sleet_config_parse(path, sleet_buf_str(&text), err);
     else
-        sleet_fail(err, SLEET_ERR_CONFIG, "%s: cannot read the file: %s", path, strerror(errno));
-    if (file)
-        fclose(file);
+        sleet_error_prefix(err, "%s", path);
     sleet_buf_free(&text);
     return root;
 }
