@@ -64,7 +64,11 @@ static bool reshape(cli_input *input, const cli_arguments *arguments, sleet_erro
     if (!changed)
         return true;
     sleet_shape_release(&input->readings->shape);
-    return sleet_shape_load(&input->readings->shape, &options, err);
+    bool ok = sleet_shape_load(&input->readings->shape, &options, err);
+    /* A zone says that the times are a logger's local ones. Without it, lines are judged as the topic's are.
+     */
+    input->readings->shape.takes_clear_dates = arguments->values[INPUT_TIMEZONE] != NULL;
+    return ok;
 }
 
 bool cli_input_open(cli_input *input, const cli_arguments *arguments, const sleet_topology *topology,
@@ -170,7 +174,7 @@ bool cli_input_summarise(cli_input *input, const char *outcome, sleet_error *err
     if (input->readings ? tally->accepted == 0
                         : !input->records || (!outcome[0] && input->rejects >= input->records))
         return fail_unusable(input, err);
-    if (tally->backward > tally->accepted - tally->accepted / 4)
+    if (tally->backward >= tally->accepted - tally->accepted / 4)
         sleet_log(
             SLEET_LOG_WARN,
             "%s: most readings are older than the one before, and count as late; for an export with the "

@@ -65,3 +65,10 @@ sleet_str sleet_cell(const struct cells *cells, size_t index)
     size_t start = index ? ends[index - 1] : 0;
     return (sleet_str){cells->text.data + start, ends[index] - start};
 }
+
+sleet_str sleet_skip_spaces(sleet_str text)
+{
+    while (take_prefix(&text, " ") || take_prefix(&text, "\u00A0") || take_prefix(&text, "\u202F"))
+        continue;
+    return text;
+}

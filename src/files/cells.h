@@ -27,4 +27,7 @@ bool sleet_cells_continue(struct cells *cells, sleet_str line);
 /* Trimmed. Empty beyond the row's end. */
 sleet_str sleet_cell(const struct cells *cells, size_t index);
 
+/* Skips spaces, the no-break ones too. */
+sleet_str sleet_skip_spaces(sleet_str text);
+
 #endif

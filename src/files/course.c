@@ -6,6 +6,7 @@
 #include "base/hash.h"
 
 #define BACKWARD_FROM_RATIO 4
+#define BACKWARD_AGAIN_MIN 6 /* As in eight readings of one device. */
 
 static int by_hash(const void *a, const void *b)
 {
@@ -29,6 +30,7 @@ struct device_course *sleet_course_find(struct course *course, sleet_str device)
 
 void sleet_course_step(struct course *course, struct device_course *device, int64_t at_ms)
 {
+    course->backward_again += device->step_ms < 0 && at_ms < device->previous_ms;
     device->step_ms = device->started ? at_ms - device->previous_ms : 0;
     device->previous_ms = at_ms;
     device->started = true;
@@ -41,8 +43,19 @@ bool sleet_course_is_backward(const struct course *course)
     return course->backward > BACKWARD_FROM_RATIO * course->forward;
 }
 
-void sleet_course_clear(struct course *course)
+bool sleet_course_is_only_backward(const struct course *course)
+{
+    return course->forward == 0 && course->backward_again >= BACKWARD_AGAIN_MIN;
+}
+
+void sleet_course_forget_times(struct course *course)
 {
     tdestroy(course->devices, free);
+    course->devices = NULL;
+}
+
+void sleet_course_clear(struct course *course)
+{
+    sleet_course_forget_times(course);
     *course = (struct course){0};
 }

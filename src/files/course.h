@@ -18,6 +18,7 @@ struct course {
     void *devices;
     uint64_t forward;
     uint64_t backward;
+    uint64_t backward_again; /* Steps back that follow one. */
 };
 
 struct device_course *sleet_course_find(struct course *course, sleet_str device);
@@ -25,6 +26,12 @@ void sleet_course_step(struct course *course, struct device_course *device, int6
 
 /* A few late readings, or a shuffle, do not make it so. */
 bool sleet_course_is_backward(const struct course *course);
+
+/* No time has risen, and more have fallen in a row than late readings would explain. */
+bool sleet_course_is_only_backward(const struct course *course);
+
+/* Keeps the counts, but no next step is measured from a time so far. */
+void sleet_course_forget_times(struct course *course);
 
 /* Leaves it zeroed. */
 void sleet_course_clear(struct course *course);

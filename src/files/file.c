@@ -14,6 +14,10 @@
 
 #define BATCH_BYTES (256 << 10)
 
+/* Lines that have not shown their order within either are taken as they come. */
+#define UNDECIDED_BATCHES_MAX 32
+#define UNDECIDED_PIPE_MS 500
+
 struct sleet_file {
     sleet_file_options options;
     sleet_file_format format;
@@ -25,7 +29,8 @@ struct sleet_file {
     bool drained; /* The text's buffer holds no more items. */
     bool all_read;
 
-    bool spools;
+    bool spools; /* Until the order is known. */
+    int64_t opened_ms;
     bool backward;
     struct spool spool;
     size_t spool_taken;
@@ -62,8 +67,9 @@ static bool start(sleet_file *file, sleet_error *err)
     file->values.opens_arrays = layout.opens_arrays;
     if (file->format == SLEET_FILE_CSV)
         file->table = sleet_rows_new(options->shape, &layout.columns);
-    else if (options->shape && options->order == SLEET_ORDER_AUTO && file->format != SLEET_FILE_LINES)
+    else if (options->shape && options->order == SLEET_ORDER_AUTO)
         file->unpacker = sleet_unpacker_new(options->shape, NULL);
+    file->opened_ms = sleet_steady_ms();
     file->spools = file->table || file->unpacker || options->order == SLEET_ORDER_NEWEST_FIRST;
     return file->format != SLEET_FILE_AVRO ||
            (file->avro = sleet_avro_file_open(supply_avro, &file->text, err));
@@ -114,6 +120,11 @@ static bool next_item(sleet_file *file, struct item *item, sleet_error *err)
     return true;
 }
 
+static bool has_rising_lines(const sleet_file *file)
+{
+    return file->format == SLEET_FILE_LINES && file->course.forward;
+}
+
 /* By the message's first reading. */
 static void follow_time(sleet_file *file, sleet_str message)
 {
@@ -142,7 +153,7 @@ static bool read_batch(sleet_file *file, sleet_error *err)
             sleet_buf_append(&file->items, &item, sizeof item);
             continue;
         }
-        if (file->unpacker)
+        if (file->unpacker && !has_rising_lines(file))
             follow_time(file, item.value);
         wire_put_signed(&file->packed, item.line);
         wire_put_str(&file->packed, item.value);
@@ -151,17 +162,32 @@ static bool read_batch(sleet_file *file, sleet_error *err)
     return true;
 }
 
+/* Late readings arrive as lines, so those are turned only if all of them run backward. */
+static bool knows_order(const sleet_file *file)
+{
+    if (file->all_read || has_rising_lines(file))
+        return true;
+    if (file->format != SLEET_FILE_LINES || !file->unpacker || sleet_course_is_only_backward(&file->course))
+        return false;
+    int64_t left_ms = file->opened_ms + UNDECIDED_PIPE_MS - sleet_steady_ms();
+    return file->spool.count >= UNDECIDED_BATCHES_MAX ||
+           (file->drained && !sleet_text_is_ready(&file->text, left_ms > 0 ? (int)left_ms : 0));
+}
+
 static bool settle(sleet_file *file, sleet_error *err)
 {
     if (file->table && !sleet_rows_settle(file->table, file->options.name, err))
         return false;
     file->backward = file->options.order == SLEET_ORDER_NEWEST_FIRST;
-    if (file->options.order == SLEET_ORDER_AUTO && sleet_course_is_backward(&file->course)) {
+    if (file->options.order == SLEET_ORDER_AUTO &&
+        (file->format == SLEET_FILE_LINES ? sleet_course_is_only_backward(&file->course)
+                                          : sleet_course_is_backward(&file->course))) {
         sleet_log(SLEET_LOG_INFO, "%s: it has its newest reading first, so it is read from the end",
                   file->options.name);
         file->backward = true;
     }
     sleet_course_clear(&file->course);
+    file->spools = false;
     return true;
 }
 
@@ -169,11 +195,11 @@ static bool settle(sleet_file *file, sleet_error *err)
 static bool advance(sleet_file *file, sleet_error *err)
 {
     file->packed.len = file->items.len = 0;
-    if (!file->spools)
-        return read_batch(file, err);
-    if (!file->all_read)
+    if (file->spools)
         return read_batch(file, err) && sleet_spool_add(&file->spool, &file->packed, err) &&
-               (!file->all_read || settle(file, err));
+               (!knows_order(file) || settle(file, err));
+    if (file->spool_taken == file->spool.count)
+        return read_batch(file, err);
     size_t taken = file->spool_taken++;
     return sleet_spool_get(&file->spool, file->backward ? file->spool.count - 1 - taken : taken,
                            &file->packed, err);
@@ -241,7 +267,7 @@ bool sleet_file_row(const sleet_file *file, int64_t line, sleet_str *text)
 
 double sleet_file_progress(const sleet_file *file)
 {
-    if (file->spool_taken)
+    if (file->all_read && file->spool_taken < file->spool.count)
         return 0.5 + 0.5 * (double)file->spool_taken / (double)file->spool.count;
     if (file->text.size == 0)
         return -1;

@@ -13,7 +13,7 @@ typedef enum sleet_file_format {
 } sleet_file_format;
 
 typedef enum sleet_file_order {
-    SLEET_ORDER_AUTO, /* Lines are taken as they come; other formats by the course of their times. */
+    SLEET_ORDER_AUTO, /* By the course of the readings' times. */
     SLEET_ORDER_AS_IS,
     SLEET_ORDER_NEWEST_FIRST,
 } sleet_file_order;
@@ -41,8 +41,8 @@ typedef struct sleet_file sleet_file;
 sleet_file *sleet_file_open(const sleet_file_options *options, sleet_error *err);
 void sleet_file_close(sleet_file *file);
 
-/* Lines flow as they arrive. Where the order has to be found or turned, batches are empty until the whole
- * file has been read, so an ambiguous file gives no record at all. */
+/* Batches are empty until the order is known. Lines then flow as they arrive. Other formats are read whole
+ * first, so an ambiguous file gives no record at all. */
 bool sleet_file_next(sleet_file *file, sleet_file_batch *batch, sleet_error *err);
 
 /* A table's records are messages of LAYOUT_ROW. */

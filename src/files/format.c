@@ -148,6 +148,10 @@ bool sleet_format_find(struct text *text, const sleet_file_options *options, str
     sleet_str start = text_rest(text);
     if (layout->format == SLEET_FILE_AUTO && take_prefix(&start, SLEET_AVRO_MAGIC))
         layout->format = SLEET_FILE_AVRO;
+    if (layout->format == SLEET_FILE_AUTO && shape &&
+        (take_prefix(&start, "PK\x03\x04") || take_prefix(&start, "\x1F\x8B")))
+        return sleet_fail(err, SLEET_ERR_FATAL,
+                          "it is an archive or a workbook: unpack it, or save it as CSV");
     if (layout->format == SLEET_FILE_CSV && !shape)
         return sleet_fail(
             err, SLEET_ERR_CONFIG,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "temperature/trim.h"
 
 #define SEPARATORS "\t;,|"
@@ -14,7 +15,7 @@
 
 static sleet_str skip_punctuation(sleet_str text)
 {
-    while (text.len && isascii(text.data[0]) && !isalnum(text.data[0]))
+    while ((text = sleet_skip_spaces(text)).len && isascii(text.data[0]) && !isalnum(text.data[0]))
         text = after(text, 1);
     return text;
 }
@@ -60,6 +61,23 @@ enum unit sleet_heading_unit(sleet_str heading, sleet_str *name)
             return unit;
     }
     *name = heading;
+    return UNIT_UNKNOWN;
+}
+
+/* The first unit anywhere, as in "Temp, °F (S/N 12)". A lone letter counts only in brackets. */
+static enum unit unit_within(sleet_str text)
+{
+    for (size_t start = 0, end = 0; start < text.len; start = end + 1) {
+        for (end = start; end < text.len && (!isascii(text.data[end]) || isalpha(text.data[end]));)
+            end++;
+        bool bracketed =
+            start && end < text.len && strchr("([", text.data[start - 1]) && strchr(")]", text.data[end]);
+        sleet_str word = sleet_skip_spaces((sleet_str){text.data + start, end - start});
+        const char *degree = memmem(word.data, word.len, "°", strlen("°"));
+        enum unit unit = sleet_unit_parse(degree ? after(word, (size_t)(degree - word.data)) : word);
+        if (unit != UNIT_UNKNOWN && (bracketed || word.len > 1))
+            return unit;
+    }
     return UNIT_UNKNOWN;
 }
 
@@ -142,6 +160,11 @@ static void find_columns(const struct shape *shape, const struct cells *cells, s
             columns->time_of_day < AMBIGUOUS
                 ? find_column(cells, (sleet_str){source, (size_t)(plus - source)})
                 : columns->time_of_day;
+    } else if (is_alike(sleet_cell(cells, columns->of[READING_TIMESTAMP]), sleet_str_of("date"))) {
+        /* A date alone would put a whole day's readings at midnight. */
+        size_t time = find_column(cells, sleet_str_of("time"));
+        columns->time_of_day_is_guessed = time < AMBIGUOUS;
+        columns->time_of_day = time < AMBIGUOUS ? time : NO_COLUMN;
     }
 }
 
@@ -195,6 +218,8 @@ static bool read_headings(const struct shape *shape, const struct cells *cells, 
         return true;
     size_t time = columns->time_of_day == NO_COLUMN ? columns->of[READING_TIMESTAMP] : columns->time_of_day;
     columns->unit = sleet_heading_unit(temperature, &name);
+    if (columns->unit == UNIT_UNKNOWN)
+        columns->unit = unit_within(temperature);
     columns->has_offset = heading_offset(sleet_cell(cells, time), &name, &columns->offset_ms);
     return true;
 }
@@ -215,8 +240,10 @@ static bool hints_at_unit(sleet_str line)
     while (start && (!isascii(line.data[start - 1]) || isalpha(line.data[start - 1])))
         start--;
     enum unit unit = sleet_unit_parse(after(line, start));
-    return unit != UNIT_UNKNOWN && unit != UNIT_CELSIUS &&
-           (line.len - start > 1 || memmem(line.data, start, "nit", 3) || memmem(line.data, start, "NIT", 3));
+    bool labelled = memmem(line.data, start, "nit", 3) || memmem(line.data, start, "NIT", 3);
+    if (unit == UNIT_UNKNOWN && labelled)
+        unit = unit_within(line);
+    return unit != UNIT_UNKNOWN && unit != UNIT_CELSIUS && (line.len - start > 1 || labelled);
 }
 
 bool sleet_header_try(struct header_search *search, struct cells *cells, sleet_str line, int64_t number,
@@ -243,6 +270,7 @@ bool sleet_header_try(struct header_search *search, struct cells *cells, sleet_s
             score += sleet_cell(cells, i).len && isalpha((unsigned char)sleet_cell(cells, i).data[0]);
         if (complete) {
             columns.unit_line = search->columns.unit_line;
+            columns.line_hash = sleet_hash(line, 0);
             search->columns = columns;
             search->found = true;
             return is_text ? read_headings(search->shape, cells, &search->columns, err)

@@ -13,6 +13,8 @@ struct columns {
     size_t count;
     size_t of[RECORD_FIELD_COUNT];
     size_t time_of_day; /* When the timestamp's column holds only the date. */
+    bool time_of_day_is_guessed;
+    uint64_t line_hash; /* Of the header itself. */
     bool unnamed;       /* The line is the first row, of a table with no header. */
     enum unit unit;     /* What the temperature's heading says. */
     bool has_offset;    /* The timestamp's heading gives one. */

@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/wire.h"
 #include "temperature/trim.h"
@@ -11,6 +13,7 @@
 /* Far from any clock change, so that a repeated local time is its first occurrence. */
 #define LONG_AGO_MS TIMESTAMP_MIN_MS
 #define EVERY_ORDER (~0U)
+#define COUNT_AS_MS_MAX (HOUR_MS * 24 * 365) /* A smaller number is a count or a sum, not a time in 1970. */
 
 struct table {
     const struct shape *shape;
@@ -23,8 +26,10 @@ struct table {
     sleet_buf scratch;
 
     uint64_t rows;
-    int64_t footer_line;  /* From here on, lines are notes. 0 for none. */
-    bool has_points;      /* In a temperature, so that a comma there is no decimal one. */
+    int64_t footer_line; /* From here on, lines are notes. 0 for none. */
+    uint64_t asides;     /* Rows left out: summaries, decoration and repeats of the header. */
+    int64_t first_aside_line;
+    bool has_points;      /* In a temperature, so that a comma there may mark thousands. */
     bool has_local_times; /* Judged by the first. */
     unsigned orders;      /* A bit for each date order that fits all rows so far. */
     sleet_buf doubt;      /* Names the first date that could be read in two ways. */
@@ -79,14 +84,6 @@ static bool survey_date(struct table *table, sleet_str date, sleet_error *err)
                       table->first_line, excerpt_len(date), date.data);
 }
 
-/* Such as "Signature: 12ab" or "# end". */
-static bool is_note(const struct cells *cells)
-{
-    sleet_str text = sleet_cell(cells, 0);
-    return cells->filled_count == 1 && (text.data[0] == '#' || (isalpha((unsigned char)text.data[0]) &&
-                                                                memchr(text.data, ':', text.len)));
-}
-
 /* A second line of the header, which only gives units. */
 static bool take_units(struct table *table)
 {
@@ -99,10 +96,18 @@ static bool take_units(struct table *table)
     return true;
 }
 
+static bool needs_no_time_of_day(sleet_str date)
+{
+    sleet_json_value number;
+    return memchr(date.data, ':', date.len) ||
+           (date.len != strlen("20260403") && sleet_json_parse_number(date, &number));
+}
+
 static sleet_str timestamp_text(struct table *table)
 {
     sleet_str date = sleet_cell(&table->cells, table->columns.of[READING_TIMESTAMP]);
-    if (table->columns.time_of_day == NO_COLUMN)
+    if (table->columns.time_of_day == NO_COLUMN ||
+        (table->columns.time_of_day_is_guessed && needs_no_time_of_day(date)))
         return date;
     sleet_str time = sleet_cell(&table->cells, table->columns.time_of_day);
     if (!date.len || !time.len)
@@ -114,6 +119,69 @@ static sleet_str timestamp_text(struct table *table)
     return sleet_buf_str(&table->scratch);
 }
 
+static bool is_dated(struct table *table)
+{
+    sleet_str time = timestamp_text(table);
+    int64_t at_ms = 0;
+    return sleet_date_orders(time) ||
+           (read_time(table, time, LONG_AGO_MS, &at_ms) && llabs(at_ms) > COUNT_AS_MS_MAX);
+}
+
+/* Such as "Signature: 12ab", "Signed:,yes" or "# end". */
+static bool is_note(struct table *table)
+{
+    sleet_str text = sleet_cell(&table->cells, 0);
+    if (!text.len || (text.data[0] != '#' && !isalpha((unsigned char)text.data[0])))
+        return false;
+    const char *colon = memchr(text.data, ':', text.len);
+    if (table->cells.filled_count == 1)
+        return text.data[0] == '#' || colon;
+    return colon && (colon == text.data + text.len - 1 || colon[1] == ' ') && !is_dated(table);
+}
+
+/* Such as "Total,,33" or ",Max. temperature,8". */
+static bool is_summary(struct table *table)
+{
+    static const char *const labels[] = {"total",   "totals",  "subtotal", "sum",  "summary",
+                                         "count",   "average", "avg",      "mean", "min",
+                                         "minimum", "max",     "maximum",  "mkt",  "end"};
+    sleet_str text = {0};
+    for (size_t i = 0; !text.len; i++)
+        text = sleet_cell(&table->cells, i);
+    size_t len = 0;
+    while (len < text.len && isalpha((unsigned char)text.data[len]))
+        len++;
+    if (len == 0 || (len < text.len && !strchr(" .:", text.data[len])))
+        return false;
+    for (size_t i = 0; i < SLEET_COUNT(labels); i++)
+        if (strlen(labels[i]) == len && strncasecmp(text.data, labels[i], len) == 0)
+            return !is_dated(table);
+    return false;
+}
+
+/* Such as "-----,-----", "# battery changed", or the byte that ends a DOS file. */
+static bool is_decoration(struct table *table)
+{
+    sleet_str line = sleet_buf_str(&table->lines);
+    if (take_prefix(&line, "# "))
+        return !is_dated(table);
+    while (line.len && strchr("-=_*`+:|,; \t\x1A", line.data[0]))
+        line = after(line, 1);
+    return line.len == 0;
+}
+
+/* As a reject, such a row would pass for a sensor's fault. */
+static bool take_aside(struct table *table)
+{
+    const struct columns *columns = &table->columns;
+    if (!is_summary(table) && !is_decoration(table) &&
+        (columns->unnamed || sleet_hash(sleet_buf_str(&table->lines), 0) != columns->line_hash))
+        return false;
+    if (table->asides++ == 0)
+        table->first_aside_line = table->first_line;
+    return true;
+}
+
 /* Packs the count of the cells, then each field's. */
 static bool survey_row(struct table *table, struct course *course, sleet_error *err)
 {
@@ -122,7 +190,7 @@ static bool survey_row(struct table *table, struct course *course, sleet_error *
     /* Some loggers end every row, but not the header, with a separator. */
     if (table->rows++ == 0 && cells->filled_count <= columns->count && cells->count > columns->count)
         columns->count = cells->count;
-    if (!is_note(cells))
+    if (!is_note(table))
         table->footer_line = 0;
     else if (!table->footer_line)
         table->footer_line = table->first_line;
@@ -140,8 +208,11 @@ static bool survey_row(struct table *table, struct course *course, sleet_error *
     sleet_str temperature = sleet_cell(cells, columns->of[READING_TEMPERATURE]);
     table->has_points = table->has_points || (memchr(temperature.data, '.', temperature.len) &&
                                               sleet_json_parse_number(temperature, &number));
+    enum date_order assumed = date_order(table);
     if (!survey_date(table, time, err))
         return false;
+    if (date_order(table) != assumed)
+        sleet_course_forget_times(course);
     int64_t at_ms = 0;
     if (!read_time(table, time, LONG_AGO_MS, &at_ms))
         return true;
@@ -180,7 +251,8 @@ bool sleet_rows_next(struct table *table, struct text *text, struct course *cour
                               "line %" PRId64
                               ": the row is larger than max_record_bytes, or a quote is not closed",
                               table->first_line);
-        if (cells->open || cells->filled_count == 0 || (table->rows == 0 && take_units(table)))
+        if (cells->open || cells->filled_count == 0 || (table->rows == 0 && take_units(table)) ||
+            take_aside(table))
             continue;
         if (!survey_row(table, course, err))
             return false;
@@ -201,6 +273,11 @@ static void log_decisions(const struct table *table, const char *name)
     if (table->columns.unit != UNIT_UNKNOWN)
         sleet_log(SLEET_LOG_INFO, "%s: its header gives temperatures in %s", name,
                   sleet_unit_name(table->columns.unit));
+    if (table->asides)
+        sleet_log(SLEET_LOG_INFO,
+                  "%s: %" PRIu64
+                  " rows of totals, headings or comments are left out, the first on line %" PRId64,
+                  name, table->asides, table->first_aside_line);
     if (table->footer_line)
         sleet_log(SLEET_LOG_INFO, "%s: the notes below the table, from line %" PRId64 ", are left out", name,
                   table->footer_line);
@@ -228,16 +305,27 @@ bool sleet_rows_settle(struct table *table, const char *name, sleet_error *err)
     return true;
 }
 
+static bool is_decimal_comma(const struct table *table, sleet_str rest)
+{
+    size_t end = 1;
+    while (end < rest.len && isdigit((unsigned char)rest.data[end]))
+        end++;
+    return rest.data[0] == ',' && (!table->has_points || end != strlen(",000"));
+}
+
 /* Respells "−4,5 °C" as "-4.5" and a unit. What is no number stays as it is, to be rejected. */
 static void tidy_temperature(struct table *table, sleet_str *texts)
 {
-    sleet_str rest = texts[READING_TEMPERATURE];
+    sleet_str rest = sleet_skip_spaces(texts[READING_TEMPERATURE]);
     sleet_buf *digits = &table->scratch;
     digits->len = 0;
-    if (take_prefix(&rest, "−"))
+    if (take_prefix(&rest, "−") || take_prefix(&rest, "–"))
         sleet_buf_append_text(digits, "-");
     for (; rest.len && rest.data[0] && strchr("0123456789.,-+eE", rest.data[0]); rest = after(rest, 1))
-        sleet_buf_append(digits, rest.data[0] == ',' && !table->has_points ? "." : rest.data, 1);
+        sleet_buf_append(digits, is_decimal_comma(table, rest) ? "." : rest.data, 1);
+    rest = sleet_skip_spaces(rest);
+    if (sleet_str_equal(rest, sleet_str_of("°")))
+        rest.len = 0;
 
     sleet_json_value number;
     enum unit unit = rest.len ? sleet_unit_parse(trim(rest)) : table->columns.unit;
@@ -281,7 +369,11 @@ static bool check_row(const struct table *table, size_t count, sleet_str *texts,
         return sleet_reject(problem, "malformed", "%s is not UTF-8 text; see --encoding",
                             record_field_name(field));
     }
-    return true;
+    sleet_str time = texts[READING_TIMESTAMP];
+    return time.len > strlen("1.71054E+12") || !memmem(time.data, time.len, "E+", 2) ||
+           sleet_reject(problem, "malformed",
+                        "a spreadsheet has rounded the timestamp to %.*s; export it with all its digits",
+                        (int)time.len, time.data);
 }
 
 static void write_member(sleet_buf *json, const char *name, sleet_str text)

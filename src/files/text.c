@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,6 +41,11 @@ bool sleet_text_fill(struct text *text, sleet_error *err)
     text->bytes_read += (uint64_t)got;
     text->ended = got == 0;
     return !text->encoding || convert(text, err);
+}
+
+bool sleet_text_is_ready(const struct text *text, int wait_ms)
+{
+    return poll(&(struct pollfd){.fd = text->fd, .events = POLLIN}, 1, wait_ms) > 0;
 }
 
 static bool start_converting(struct text *text, const char *encoding, sleet_error *err)

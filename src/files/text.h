@@ -35,6 +35,9 @@ void sleet_text_close(struct text *text);
 /* Adds what one read gives. What was taken before is no longer valid. */
 bool sleet_text_fill(struct text *text, sleet_error *err);
 
+/* Whether a fill would not have to wait, after up to `wait_ms`. */
+bool sleet_text_is_ready(const struct text *text, int wait_ms);
+
 /* Takes a line, without its end. False when the buffer holds no whole one. */
 bool sleet_text_line(struct text *text, sleet_str *line);
 

@@ -25,7 +25,7 @@ struct spelling {
     int named_month;
     char separator;    /* After the first number. */
     int hour;          /* On a clock of 24. */
-    sleet_str minutes; /* From the colon on. */
+    sleet_str minutes; /* From the colon or dot on. */
     bool has_offset;
     int64_t offset_ms;
 };
@@ -81,6 +81,11 @@ bool sleet_date_offset(sleet_str text, int64_t *offset_ms)
     return sleet_timestamp_parse_offset(sleet_str_of(padded), offset_ms);
 }
 
+static bool is_complete(const struct spelling *date)
+{
+    return date->count + (date->named_month != 0) == DATE_PARTS;
+}
+
 static bool take_offset(sleet_str *rest, struct spelling *date)
 {
     bool first = !date->has_offset;
@@ -96,7 +101,8 @@ static bool take_number(sleet_str *rest, struct spelling *date)
     int number = 0;
     for (size_t i = 0; i < digits.len; i++)
         number = number * 10 + (digits.data[i] - '0');
-    if (rest->len && rest->data[0] == ':') {
+    bool is_year = digits.len == 4 && take_prefix(rest, ":");
+    if (!is_year && rest->len && (rest->data[0] == ':' || (rest->data[0] == '.' && is_complete(date)))) {
         bool first = date->minutes.len == 0;
         date->hour = number;
         date->minutes = take_while(rest, is_clock_part);
@@ -118,7 +124,7 @@ static bool take_word(sleet_str *rest, struct spelling *date)
                                          "november", "december", NULL};
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
-    static const char *const fillers[] = {"t", "at", "st", "nd", "rd", "th"};
+    static const char *const fillers[] = {"t", "at", "st", "nd", "rd", "th", "uhr"};
     sleet_str start = *rest;
     sleet_str word = take_while(rest, isalpha);
     bool dotted = (is_word(word, "a") || is_word(word, "p")) && take_prefix(rest, ".m");
@@ -136,11 +142,6 @@ static bool take_word(sleet_str *rest, struct spelling *date)
         return true;
     *rest = start;
     return take_offset(rest, date);
-}
-
-static bool is_complete(const struct spelling *date)
-{
-    return date->count + (date->named_month != 0) == DATE_PARTS;
 }
 
 static bool read_spelling(sleet_str rest, struct spelling *date)
@@ -188,6 +189,11 @@ static bool from_spelling(const struct spelling *date, enum date_order order, co
     snprintf(iso, sizeof iso, "%04d-%02d-%02dT%02d%.*s", year,
              date->named_month ? date->named_month : others[!month_first],
              others[!date->named_month && month_first], date->hour, (int)minutes.len, minutes.data);
+    /* 21.05.30 is 21:05:30. */
+    for (size_t at = strlen("2026-04-03T21");
+         minutes.data[0] == '.' && at < strlen("2026-04-03T21:05:") && iso[at]; at++)
+        if (iso[at] == '.')
+            iso[at] = ':';
     struct zone fixed = {.first_offset_ms = date->offset_ms};
     return from_text(iso, date->has_offset ? &fixed : zone, now_ms, ms);
 }
@@ -241,6 +247,13 @@ bool sleet_date_parse(sleet_str text, enum date_order order, const struct zone *
     /* To the second, or 10:00 could come out as 09:59:59.999. */
     *ms = sleet_zone_to_utc(zone, llrint((day - EXCEL_EPOCH_DAY) * 86400) * 1000, now_ms);
     return true;
+}
+
+bool sleet_date_parse_clear(sleet_str text, const struct zone *zone, int64_t now_ms, int64_t *ms)
+{
+    struct spelling date;
+    return read_spelling(text, &date) &&
+           from_spelling(&date, date.separator == '.' ? DATES_DMY : DATES_UNSET, zone, now_ms, ms);
 }
 
 unsigned sleet_date_orders(sleet_str text)

@@ -27,4 +27,7 @@ unsigned sleet_date_orders(sleet_str text);
 /* Reads all of `text` as an offset, in ISO's spellings or as GMT, GMT+2 or UTC-03:30. */
 bool sleet_date_offset(sleet_str text, int64_t *offset_ms);
 
+/* Only the spellings that need no order: the year first, a month's name, or dots. */
+bool sleet_date_parse_clear(sleet_str text, const struct zone *zone, int64_t now_ms, int64_t *ms);
+
 #endif

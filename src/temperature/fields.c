@@ -78,7 +78,9 @@ static inline bool read_timestamp(struct fields *fields, int64_t now_ms, int64_t
     const struct shape *shape = fields->shape;
     bool as_iso = shape->dates == DATES_UNSET || shape->layout == LAYOUT_ROW;
     if (!(as_iso ? sleet_timestamp_parse(value, &shape->zone, now_ms, at_ms)
-                 : read_date(fields, now_ms, at_ms)))
+                 : read_date(fields, now_ms, at_ms)) &&
+        !(shape->takes_clear_dates && value->kind == SLEET_JSON_STRING &&
+          sleet_date_parse_clear(value->text, &shape->zone, now_ms, at_ms)))
         return reject_value(fields, READING_TIMESTAMP, "malformed",
                             as_iso ? "an ISO 8601 time or a number since the epoch" : "a date and time", err);
     if (*at_ms < TIMESTAMP_MIN_MS)

@@ -70,6 +70,7 @@ struct shape {
     bool default_is_stated[RECORD_FIELD_COUNT];
     struct zone zone;
     enum date_order dates;
+    bool takes_clear_dates; /* Even without `dates`. */
     sleet_config *mapping_file;
 };
 

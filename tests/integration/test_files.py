@@ -78,11 +78,26 @@ SAME_RESULT = {
     "stated-encoding": [table(HEADER + " (°C)").encode("cp1252"), "--encoding", "windows-1252"],
     "header-spelling": [table(" Device ID , TimeStamp ,TEMPERATURE")],
     "titles-and-notes": ['[Export]\n"Logger, 5\nUnit:,C\n\n' + table() + "Signed: yes\n# end\n"],
+    "totals": [table() + "Total,8,185.25\n,Max. temp,46.5\nSigned by:,QA\nEnd of report\n"],
+    "joined-files": [table(readings=LOG[:4]) + "Average,,23.7\n" + table(readings=LOG[4:])],
     "blank-rows": [table().replace("\n", "\n\n , ,\n")],
     "note-on-two-lines": [table(HEADER + ",note", '{id},{at},{t},"door\nopen, ""again"""')],
     "separator-after-rows": [table(row="{id},{at},{t},")],
     "newest-first": [table(readings=LOG[::-1])],
     "unit-in-heading": [table(HEADER + " (°F)", "{id},{at},{f}")],
+    "unit-within-heading": [
+        table('deviceId,timestamp,"Temp, °F (S/N: 12)"', "{id},{at},{f}"),
+        "--field=temperature=#3",
+    ],
+    "no-break-spaces": [
+        table("Device\u00a0ID,timestamp,Temperature\u00a0(°C)", "{id},{at},\u00a0{t}\u202f°C")
+    ],
+    "commas-and-points": [
+        table("deviceId;timestamp;temperature", "{id};{at};{comma}°").replace("4,5", "4.5")
+    ],
+    "rules-and-comments": [table(HEADER + "\n---,---,---\n# started") + "======\n\x1a"],
+    "dots-in-the-time": [table(spelling="%d.%m.%Y %H.%M.%S Uhr")],
+    "colon-after-the-year": [table(spelling="%d/%b/%Y:%T +0000")],
     "unit-in-second-line": [table(HEADER + "\n,,[°F]", "{id},{at},{f}")],
     "unit-in-cell": [table(row="{id},{at},{f} °F")],
     "letter-is-no-unit": [table("deviceId,timestamp,Fridge F"), "--field", "temperature=fridge f"],
@@ -103,6 +118,11 @@ SAME_RESULT = {
         "--field",
         "timestamp=Date+Time",
     ],
+    "date-beside-time": [table("deviceId,Date,Time,temperature", spelling="%F,%R"), "--field=timestamp=Date"],
+    "whole-date-beside-time": [
+        table("deviceId,Date,Time,temperature", "{id},{at},5,{t}"),
+        "--field=timestamp=Date",
+    ],
     "no-header": [
         table("", "{at},{t}"),
         "--field=timestamp=#1",
@@ -114,10 +134,14 @@ SAME_RESULT = {
     "array-with-brackets-in-text": [json.dumps([r.json() | {"note": '\\"],{'} for r in LOG], indent=0)],
     "array-in-an-object": [json.dumps({"rows": [r.json() for r in LOG]}, indent=1), "--each", "rows"],
     "indented-objects": ["".join(json.dumps(r.json(), indent=2) for r in LOG)],
-    "lines-newest-first": [json_lines(LOG[::-1]), "--order", "newest-first"],
+    "lines-newest-first": [json_lines(LOG[::-1])],
     "lines-with-dates": [
         json_lines(r.json() | {"timestamp": when(r, "%d/%m/%Y %R")} for r in LOG),
         "--dates=dmy",
+    ],
+    "lines-with-local-dates": [
+        json_lines(r.json() | {"timestamp": when(r, "%d.%m.%Y %R", ZoneInfo("Asia/Tokyo"))} for r in LOG),
+        "--timezone=Asia/Tokyo",
     ],
     "lines-of-arrays": [
         json_lines(f'["a", {r.temperature}, {r.timestamp}]' for r in LOG),
@@ -151,6 +175,8 @@ REFUSED = {
     "two-of-a-name": (table(HEADER + " (C),temperature (F)"), "several columns.*--field temperature="),
     "other-encoding": (table(HEADER + " (°F)").encode("cp1252"), "line 1.*--encoding"),
     "unit-in-a-title": ("Log\nTemp unit: F\n" + table(), "line 2.*--default unit="),
+    "unit-within-a-title": ("Unit: °F, every 5 min\n" + table(), "line 1.*--default unit="),
+    "workbook": (b"PK\x03\x04\x14\x00", "save it as CSV"),
     "open-quote": (table(HEADER + ",note", '{id},{at},{t},"door'), "line 2: a quote is not closed"),
     "only-a-header": (HEADER, "no usable record"),
     "array-cut-short": (json.dumps([r.json() for r in LOG], indent=1)[:-2], "cut short"),
@@ -170,6 +196,11 @@ def test_an_option_settles_ambiguous_dates(sleet):
     assert_agrees(sleet.replay(content, "--dates", "dmy"), predict(LOG[:3]))
 
 
+def test_a_zone_does_not_settle_the_dates_of_lines(sleet):
+    content = json_lines(r.json() | {"timestamp": when(r, "%d/%m/%Y %R")} for r in LOG)
+    assert "see --dates" in pipe(sleet, content, "--timezone=UTC", status=1).log
+
+
 def test_bad_cells_are_rejects_with_their_line(sleet):
     at = when(LOG[0])
     bad = [f"b,{at},NA", f"c,{at},--.-", f"d,{at},4,5", f"e,{at},", "f,soon,4", f'g,{at},"1,234"']
@@ -181,6 +212,11 @@ def test_bad_cells_are_rejects_with_their_line(sleet):
     assert outputs.reject_reasons == [*["malformed"] * 3, "missing_field", *["malformed"] * 2]
     assert [a["deviceId"] for a in outputs.alerts if a["type"] == "SENSOR_FAULT"] == [*"bcdefg"]
     assert "8 readings accepted, 6 rejected, 4 alerting" in process.log
+
+
+def test_a_timestamp_that_a_spreadsheet_rounded_is_a_reject(sleet):
+    outputs = sleet.replay((table() + "b,1.71054E+12,4\n").encode())
+    assert ["rounded" in r.headers["sleet-detail"] for r in outputs.rejects] == [True]
 
 
 def test_a_long_piped_table_is_turned_whole(sleet):
@@ -200,10 +236,33 @@ def test_late_readings_do_not_turn_an_array(sleet):
     assert_agrees(sleet.replay(json.dumps([r.json() for r in readings]).encode()), predict(readings))
 
 
-def test_lines_keep_their_order_with_a_warning(sleet):
-    process = pipe(sleet, json_lines(LOG[::-1]))
-    assert_agrees(Outputs.of_replay(process.stdout), predict(LOG[::-1]))
+@pytest.mark.parametrize("readings", [LOG[:0:-1], [*LOG[::-1], LOG[1]]], ids=["few", "one-rises"])
+def test_lines_that_may_be_late_keep_their_order_with_a_warning(sleet, readings):
+    process = pipe(sleet, json_lines(readings))
+    assert_agrees(Outputs.of_replay(process.stdout), predict(readings))
     assert "--order newest-first" in process.log
+
+
+def test_an_option_settles_the_order_of_lines(sleet):
+    assert_agrees(sleet.replay(LOG[2::-1], "--order", "newest-first"), predict(LOG[:3]))
+    assert_agrees(sleet.replay(LOG[::-1], "--order", "as-is"), predict(LOG[::-1]))
+
+
+@pytest.mark.parametrize("last", [[], [Reading("d0", PAST + DAY, 4)]], ids=["turned", "kept"])
+def test_the_last_of_many_lines_still_decides_their_order(sleet, last):
+    readings = [Reading(f"d{n % 3}", PAST + n * MINUTE, 20 + n % 997 // 50) for n in range(6000)]
+    outputs = sleet.replay(readings[::-1] + last)
+    assert_agrees(outputs, predict(readings[::-1] + last if last else readings))
+
+
+def test_learning_the_date_order_does_not_turn_a_table(sleet):
+    readings = [Reading("a", PAST + 11 * DAY, 40), Reading("a", PAST + 12 * DAY, 4)]
+    assert_agrees(sleet.replay(table(readings=readings, spelling="%m/%d/%Y %R").encode()), predict(readings))
+
+
+def test_a_device_may_be_named_like_a_total(sleet):
+    readings = [Reading("Max", r.timestamp, r.temperature) for r in LOG]
+    assert_agrees(sleet.replay(table(readings=readings, spelling="%m/%d/%y %R").encode()), predict(readings))
 
 
 @pytest.mark.parametrize("first", ["oops, again", "[1, 2]", '[{"deviceId": "a"}]', "{"])
@@ -253,9 +312,12 @@ def test_a_pipe_flows_and_shows_progress_on_a_terminal(sleet):
         process.stdin.write(json_lines([LOG[1]]))
         assert select.select([process.stdout], [], [], PATIENCE_S)[0]
         assert json.loads(process.stdout.readline())["value"]["status"] == "FIRING"
-        while not select.select([screen], [], [], 0.1)[0]:
-            process.stdin.write(b"\n")
-        assert b"1 records, 0 rejected" in os.read(screen, 1000)
+        shown = b""
+        while b"rejected" not in shown:
+            while not select.select([screen], [], [], 0.1)[0]:
+                process.stdin.write(b"\n")
+            shown += os.read(screen, 1000)
+        assert b"1 records, 0 rejected" in shown
         process.communicate()
     os.close(screen)
     os.close(terminal)
