@@ -6,6 +6,7 @@ import secrets
 import socket
 import ssl
 import subprocess
+import tempfile
 import urllib.request
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -22,8 +23,9 @@ CHART = ROOT / "ops" / "helm" / "sleet"
 def helm(*args: str | Path, values: Json, kubeconfig: str | Path = os.devnull) -> str:
     """A failure raises ValueError with Helm's words."""
     command = ["helm", "--kubeconfig", kubeconfig, *args, CHART, "--values", "-"]
-    env = {"PATH": os.environ["PATH"]}
-    done = subprocess.run(command, input=json.dumps(values), env=env, capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as home:
+        env = {"PATH": os.environ["PATH"], "HOME": home}
+        done = subprocess.run(command, input=json.dumps(values), env=env, capture_output=True, text=True)
     if done.returncode:
         raise ValueError(done.stdout + done.stderr)
     return done.stdout
