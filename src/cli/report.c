@@ -28,8 +28,10 @@ static void note_reject(void *context, const sleet_record *record, const sleet_e
 
 static bool read_records(struct evidence *evidence, cli_input *input, sleet_error *err)
 {
-    const struct intake intake = {sleet_validator_open(input->readings), evidence->now_ms, note_reject,
-                                  input};
+    const struct intake intake = {.validator = sleet_validator_open(input->readings),
+                                  .now_ms = evidence->now_ms,
+                                  .on_reject = note_reject,
+                                  .context = input};
     bool ok = true;
     for (sleet_file_batch batch = {0}; ok && !batch.last;) {
         ok = cli_input_next(input, &batch, err);

@@ -84,6 +84,9 @@ static sleet_buf *start_row(sleet_batch *batch, uint16_t fields)
 /* Sensors resend readings, and each repeat that gets past this costs a batch its plain COPY. */
 static void drop_if_repeat(sleet_batch *batch, size_t start)
 {
+    /* One record's list may hold more readings than there are slots. */
+    if (batch->count > ROWS_MAX)
+        return;
     if (!batch->recent)
         batch->recent = sleet_alloc(RECENT_SLOTS, sizeof *batch->recent);
     sleet_str row = {batch->rows.data + start, batch->rows.len - start};
@@ -111,9 +114,7 @@ void sleet_batch_add_reading(sleet_batch *batch, const struct reading *reading)
     sleet_pg_put_text(out, reading->location, SLEET_PG_TEXT_BYTES);
     sleet_pg_put_text(out, reading->sensor_type, SLEET_PG_TEXT_BYTES);
     note_month(batch, reading->at_ms);
-    /* One record's list may hold more readings than there are slots. */
-    if (batch->count <= ROWS_MAX)
-        drop_if_repeat(batch, start);
+    drop_if_repeat(batch, start);
 }
 
 void sleet_batch_add_average(sleet_batch *batch, const sleet_hourly_average *average)
@@ -150,11 +151,13 @@ void sleet_batch_add_alert(sleet_batch *batch, const sleet_alert *alert, int64_t
 void sleet_batch_add_ack(sleet_batch *batch, sleet_str incident, int64_t at_ms, const char *severity,
                          sleet_str name)
 {
+    size_t start = batch->rows.len;
     sleet_buf *out = start_row(batch, 4);
     sleet_pg_put_text(out, incident, SLEET_PG_ID_BYTES);
     sleet_pg_put_time(out, at_ms);
     sleet_pg_put_text(out, sleet_str_of(severity), SLEET_PG_WORD_BYTES);
     sleet_pg_put_text(out, name, SLEET_PG_TEXT_BYTES);
+    drop_if_repeat(batch, start);
 }
 
 bool sleet_batch_is_full(const sleet_batch *batch)

@@ -23,7 +23,7 @@ typedef struct sleet_batch {
     sleet_buf rows; /* In COPY's binary form. */
     size_t count;
     sleet_buf months; /* Of sleet_month: those that the rows fall in. */
-    uint32_t *recent; /* By hash, where in `rows` a reading starts, plus 1. */
+    uint32_t *recent; /* By hash, where in `rows` a row starts, plus 1. */
     unsigned wary;    /* How many more batches to expect known rows in. */
 } sleet_batch;
 

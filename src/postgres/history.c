@@ -60,8 +60,7 @@ void sleet_history_drain(sleet_history *history, const _Atomic bool *stop)
     for (size_t i = 0; i < history->count; i++)
         sources[i] = &history->writers[i]->feed_source;
     sleet_drain_sources(sources, history->count, stop);
-    if (history->steward.session.up)
-        sleet_steward_drain(&history->steward, stop);
+    sleet_steward_drain(&history->steward, stop);
 }
 
 static double rows_of(const sleet_history_writer *writer)

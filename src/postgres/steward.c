@@ -36,7 +36,9 @@ static bool gather_acks(sleet_steward *steward, sleet_error *err)
     redisReply *reply = sleet_link_call(sleet_incidents_link(steward->incidents), &command, err);
     if (!reply)
         return false;
-    sleet_batch_clear(&steward->session.batch);
+    /* Redis keeps only an incident's latest, so those that an outage has left unstored stay in the batch. */
+    if (sleet_batch_is_full(&steward->session.batch))
+        sleet_batch_clear(&steward->session.batch);
     for (size_t i = 0; i + 1 < reply->elements; i += 2)
         add_ack(&steward->session.batch, sleet_reply_str(reply->element[i]),
                 sleet_reply_str(reply->element[i + 1]));

@@ -8,6 +8,7 @@ struct run_of_alerts {
     sleet_incident incident;
     sleet_buf packed;
     sleet_buf acked_by;
+    double limit; /* The strictest, since the rules may be relaxed while it is open. */
 };
 
 struct fold {
@@ -36,6 +37,20 @@ static void keep(struct run_of_alerts *run, const sleet_stored_alert *stored)
     sleet_buf_append(&run->acked_by, stored->acked_by.data, stored->acked_by.len);
     run->incident.acked_by = sleet_buf_str(&run->acked_by);
     run->incident.acked_ms = stored->acked_ms;
+    run->incident.latest.threshold = run->limit;
+}
+
+/* As in Redis, the device's next incident ends one whose resolution a reset or a rebuild has lost. */
+static void start_run(struct fold *fold, struct run_of_alerts *run, const sleet_incident *next)
+{
+    sleet_incident *earlier = &run->incident;
+    if (run->packed.len && earlier->is_open && sleet_str_equal(earlier->latest.device, next->latest.device)) {
+        earlier->is_open = false;
+        earlier->ended_at_ms = sleet_later(earlier->ended_at_ms, next->opened_at_ms);
+    }
+    end_run(fold, run);
+    run->incident = *next;
+    run->limit = NAN;
 }
 
 /* The id ends with that time, and the opening record may be from before the database was switched on. */
@@ -65,10 +80,9 @@ static bool take_alert(void *context, const sleet_stored_alert *stored, sleet_er
         struct run_of_alerts *run = &fold->runs[low];
         sleet_incident *incident = &run->incident;
         if (!run->packed.len ||
-            !sleet_str_equal(sleet_alert_incident(&incident->latest), sleet_alert_incident(alert))) {
-            end_run(fold, run);
-            *incident = single;
-        }
+            !sleet_str_equal(sleet_alert_incident(&incident->latest), sleet_alert_incident(alert)))
+            start_run(fold, run, &single);
+        run->limit = (low ? fmax : fmin)(run->limit, alert->threshold);
         incident->worst = single.worst > incident->worst ? single.worst : incident->worst;
         incident->is_open = !sleet_alert_is_resolved(alert);
         incident->ended_at_ms = at_ms;

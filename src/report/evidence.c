@@ -98,6 +98,18 @@ static bool note_reject(const struct intake *intake, const sleet_record *record,
     return why->kind == SLEET_ERR_INPUT;
 }
 
+/* When a record was sent, not when it is read, tells which pass of a repeated hour its local time means. */
+static enum unpacked next_reading(const struct intake *intake, struct reading *reading, sleet_error *err)
+{
+    struct validator *validator = intake->validator;
+    if (intake->sent_ms <= 0)
+        return sleet_validator_next(validator, intake->now_ms, reading, err);
+    enum unpacked found = sleet_unpack_next(validator->unpacker, intake->sent_ms, reading, err);
+    return found != UNPACKED_READING || sleet_validator_check(validator, intake->now_ms, reading, err)
+               ? found
+               : UNPACKED_REJECT;
+}
+
 bool sleet_evidence_add_record(struct evidence *evidence, const struct intake *intake,
                                const sleet_record *record, sleet_error *err)
 {
@@ -108,8 +120,7 @@ bool sleet_evidence_add_record(struct evidence *evidence, const struct intake *i
         return note_reject(intake, record, err);
 
     struct reading reading;
-    for (enum unpacked found;
-         (found = sleet_validator_next(intake->validator, intake->now_ms, &reading, err)) != UNPACKED_END;) {
+    for (enum unpacked found; (found = next_reading(intake, &reading, err)) != UNPACKED_END;) {
         if (found == UNPACKED_READING) {
             sleet_evidence_add_reading(evidence, &reading);
             continue;

@@ -105,6 +105,7 @@ struct intake {
     int64_t now_ms;
     sleet_reject_fn *on_reject;
     void *context;
+    int64_t sent_ms; /* Of a topic's record, or 0. */
 };
 bool sleet_evidence_add_record(struct evidence *evidence, const struct intake *intake,
                                const sleet_record *record, sleet_error *err);

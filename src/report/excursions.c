@@ -170,6 +170,8 @@ static int compare_excursions(const void *left, const void *right)
 /* Whether `later` tells of the same event, and so is folded into `kept`. */
 static bool absorb(struct excursion *kept, const struct excursion *later)
 {
+    if (later->start_ms == kept->start_ms && rank(later) == 0)
+        kept->limit = (kept->low ? fmax : fmin)(kept->limit, later->limit);
     if (later->start_ms == kept->start_ms && later->recorded && !kept->acked_ms) {
         kept->acked_ms = later->acked_ms;
         kept->acked_by = later->acked_by;

@@ -12,6 +12,9 @@
 #define PROOF_INTERVALS 3
 #define UNPROVEN_MS_MAX HOUR_MS
 
+/* An interval that comes this often is a second pace, such as a logger's when it is not in alarm. */
+#define PACE_INTERVALS 4
+
 struct intervals {
     int64_t sorted_ms[2 * STRETCHES_EACH_SIDE];
     size_t count;
@@ -45,15 +48,19 @@ static void gather(struct intervals *intervals, const struct point *at, const st
         insert(intervals, longest_ms);
 }
 
-static int64_t usual_interval_ms(const struct point *first, const struct point *at, const struct point *last)
+static int64_t usual_interval_ms(const struct intervals *intervals)
 {
-    struct intervals intervals = {.count = 0};
-    gather(&intervals, at, last);
-    gather(&intervals, at, first);
-    if (intervals.count == 0)
+    if (intervals->count == 0)
         return GAP_MS_MIN;
-    return sleet_earlier(intervals.sorted_ms[(intervals.count - 1) / 2],
-                         intervals.count < PROOF_INTERVALS ? UNPROVEN_MS_MAX : CALENDAR_DAY_MS);
+    return sleet_earlier(intervals->sorted_ms[(intervals->count - 1) / 2],
+                         intervals->count < PROOF_INTERVALS ? UNPROVEN_MS_MAX : CALENDAR_DAY_MS);
+}
+
+static int64_t slowest_pace_ms(const struct intervals *intervals)
+{
+    if (intervals->count < PACE_INTERVALS)
+        return 0;
+    return sleet_earlier(intervals->sorted_ms[intervals->count - PACE_INTERVALS], UNPROVEN_MS_MAX);
 }
 
 int64_t sleet_held_until(const struct evidence *evidence, const struct dossier *dossier, size_t at)
@@ -68,8 +75,12 @@ int64_t sleet_held_until(const struct evidence *evidence, const struct dossier *
     if (interval_ms <= allowed_ms)
         return point[1].at_ms;
 
-    int64_t usual_ms = usual_interval_ms(first, point, last);
+    struct intervals around = {.count = 0};
+    gather(&around, point, last);
+    gather(&around, point, first);
+    int64_t usual_ms = usual_interval_ms(&around);
     if (stated)
         return point->at_ms + sleet_earlier(usual_ms, stated_ms);
-    return point->at_ms + (interval_ms <= 2 * usual_ms ? interval_ms : usual_ms);
+    bool is_gap = interval_ms > 2 * sleet_later(usual_ms, slowest_pace_ms(&around));
+    return point->at_ms + (is_gap ? usual_ms : interval_ms);
 }

@@ -57,7 +57,7 @@ static const char definitions[] =
     "and "
     "twice the usual interval, or than the device's <code>offline_after</code>. It counts neither as in "
     "range "
-    "nor as out of it.\n"
+    "nor as out of it. A slower pace that the device keeps for four intervals makes none.\n"
     "<dt>Coverage<dd>The part of the whole day that is not a gap.\n"
     "<dt>Mean<dd>The plain mean of the readings. Repeats count once.\n"
     "<dt>MKT<dd>Mean kinetic temperature, weighted by time, with ΔH/R = 10,000 K.\n"

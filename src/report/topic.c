@@ -184,6 +184,8 @@ static bool take_message(struct scan *scan, const sleet_record *record, sleet_er
     /* The message's other readings counted, so it is judged again by the clock of that time. */
     if (reject)
         memcpy(&intake.now_ms, sleet_entry_value(reject), sizeof intake.now_ms);
+    if (sleet_record_time(record, &intake.sent_ms))
+        intake.sent_ms = sleet_earlier(intake.sent_ms, intake.now_ms);
     return (!sleet_codec_is_avro(config->codec) || await_schema(scan, record, err)) &&
            sleet_evidence_add_record(scan->evidence, &intake, record, err);
 }
@@ -199,7 +201,8 @@ static bool read_input(struct scan *scan, const char *topic, const struct readin
     if (ok) {
         sleet_codec_start(config.codec);
         scan->intake = (struct intake){.validator = sleet_validator_open(&config), .now_ms = sleet_wall_ms()};
-        ok = read_topic(scan, topic, scan->evidence->topology->graph.reads_metadata, take_message, err);
+        bool with_metadata = scan->evidence->topology->graph.reads_metadata || config.shape.zone.change_count;
+        ok = read_topic(scan, topic, with_metadata, take_message, err);
         sleet_validator_close(scan->intake.validator);
     }
     sleet_rulebook_release(&config.book);

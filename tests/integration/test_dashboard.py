@@ -17,6 +17,8 @@ from harness.proxy import Proxy
 from harness.reading import HOUR, MINUTE, Reading, now
 from harness.waiting import PATIENCE_S
 
+pytestmark = pytest.mark.xdist_group("dashboard")
+
 RULES = """
 defaults: {offline_after: off}
 rules: [{match: {location: "Pharmacy*"}, preset: vaccine_fridge}]

@@ -11,6 +11,9 @@ from harness.proxy import Proxy
 from harness.reading import DAY, HOUR, PAST, Reading, now
 from harness.records import ALERTS, AVERAGES, Record
 from harness.registry import Registry
+from harness.sleet import json_lines
+
+pytestmark = pytest.mark.xdist_group("history")
 
 YEAR_1 = -62_135_596_800_000
 YEAR_9999 = 253_402_300_799_999
@@ -126,6 +129,26 @@ def test_an_outage_and_a_kill_delay_no_alert_and_lose_nothing(site, server):
     assert "s3cret" not in first.log + second.log
 
 
+def test_every_acknowledgement_that_the_database_refused_is_stored_later(site, server):
+    def acknowledge(celsius, severity, name):
+        site.produce([Reading("d", PAST + celsius, celsius)])
+        replica.wait_until(lambda: severity in site.run("incidents", site.topology).stdout, "the incident")
+        site.run("ack", site.topology, "d", "--by", name)
+
+    def names():
+        return server.run(f"SELECT name FROM {table(site, 'acknowledgements')} ORDER BY at").split()
+
+    replica = site.start()
+    await_up(replica, 1)
+    server.run(f"ALTER TABLE {table(site, 'acknowledgements')} RENAME TO away")
+    acknowledge(36, "MEDIUM", "evening")
+    replica.wait_for_log("history of acknowledgements: cannot store.*does not exist")
+    acknowledge(50, "CRITICAL", "night")
+    server.run(f"ALTER TABLE {table(site, 'away')} RENAME TO acknowledgements")
+    replica.wait_until(lambda: "night" in names(), "the acknowledgements")
+    assert names() == ["evening", "night"]
+
+
 def test_a_silent_server_holds_up_no_stop(site, server):
     readings = [Reading("d", PAST, 40)]
     with Proxy() as proxy:
@@ -189,6 +212,16 @@ def test_it_follows_the_topologys_mapping_rules_and_avro(site, server):
         "max": 10,
     }
     assert f"TEMP_probe_{PAST}" in [row[0] for row in stored_alerts(server, site)]
+
+
+def test_avro_input_is_read_through_the_registry(site, server):
+    readings = [Reading("d", PAST + n * HOUR, 30 + 3 * n, location="Dock") for n in range(5)]
+    with Registry() as registry:
+        site.env |= {"SLEET_INPUT_FORMAT": "avro", "SLEET_REGISTRY_URL": registry.url}
+        site.produce([Record(b"d", b"not Avro")])
+        site.run("import", site.topology, "-", stdin=json_lines(readings))
+        site.run_until_end()
+    assert_complete(server, site, readings)
 
 
 def test_acknowledgements_retention_and_a_newer_schema(site, server):

@@ -102,6 +102,10 @@ def test_a_rhythm_is_not_a_gap(sleet):
         "hourly": range(0, 1440, 60),
         "missed one": [m for m in range(0, 1440, 15) if m != 600],
         "slowed": [*range(720), *range(720, 1440, 30)],
+        "slowed late": [*range(1320), *range(1320, 1440, 20), 1439],
+        "alarm": sorted({*range(0, 1440, 60), *range(600, 660)}),
+        "limping": [m + k for m in range(0, 1440, 10) for k in (0, 9)] + [1440 - 0.5],
+        "three outages": [m for m in range(0, 1440, 5) if not (600 <= m < 780 and m % 60 >= 10)],
         "two outages": [*range(0, 360, 5), 720, *range(1080, 1440, 5)],
         "late second": [0, *range(720, 1440, 5)],
         "fast": [n / 6 for n in range(360)],
@@ -111,7 +115,7 @@ def test_a_rhythm_is_not_a_gap(sleet):
     readings = [Reading(name, PAST + round(m * MINUTE), 5) for name in minutes for m in minutes[name]]
     covered = {day["deviceId"]: round(day["coverage"] * 1440) for day in report(sleet, readings)}
     short = {"two outages": 725, "late second": 725, "fast": 60, "pair": 120, "strict": 720}
-    short["slowed"] = 1411  # Only the first interval of its new rhythm is a gap.
+    short["three outages"] = 1440 - 3 * 50
     assert covered == dict.fromkeys(minutes, 1440) | short
 
 

@@ -119,6 +119,39 @@ def test_postgresql_outlasts_the_topic_and_redis(filled):
         assert excursions(report(filled), *RECORD) == RECORDED
 
 
+def test_postgresql_keeps_the_limit_of_the_time_and_ends_what_a_reset_left_open(deployment):
+    def run(high, *readings):
+        deployment.use_rules(f"defaults: {{high: {high}}}")
+        deployment.produce([Reading("a", PAST + minute * MINUTE, value) for minute, value in readings])
+        deployment.run_until_end()
+
+    with PrivatePostgres() as server:
+        deployment.env["SLEET_POSTGRES_URL"] = server.url
+        deployment.init(1)
+        run(8, (0, 9))
+        deployment.run("reset", deployment.topology, "--to", "latest", "--yes")
+        run(8, (5, 5), (10, 11))
+        run(20, (15, 11))
+        assert excursions(report(deployment), "threshold") == [(8,), (8,)]
+        with deployment.stack.redis() as redis:
+            redis.delete(*deployment.redis_keys())
+        assert excursions(report(deployment), "threshold", "minutes", "peak") == [(8, 10, 9), (8, 5, 11)]
+
+
+def test_a_records_own_time_tells_the_passes_of_a_repeated_hour_apart(deployment):
+    deployment.env["SLEET_TIMEZONE"] = "Europe/Berlin"
+    deployment.init(1)
+    change = 1_761_440_400_000  # 2025-10-26, when 03:00 became 02:00.
+    message = json.dumps({"deviceId": "a", "temperature": 5, "timestamp": "2025-10-26 02:30:00"})
+    producer = deployment.kafka.producer()
+    for sent in (change - 30 * MINUTE, change + 30 * MINUTE):
+        producer.produce(deployment.input, message, "a", timestamp=sent)
+    # A recent record keeps the topic's retention away from those.
+    producer.produce(deployment.input, "", "a")
+    producer.flush()
+    assert [(day["count"], day["coverage"]) for day in report(deployment)] == [(2, 2 / 25)]
+
+
 def test_avro_is_read_through_the_registry(deployment):
     with Registry() as registry:
         deployment.env |= {"SLEET_INPUT_FORMAT": "avro", "SLEET_REGISTRY_URL": registry.url}
