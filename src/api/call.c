@@ -3,7 +3,7 @@
 #include "api/members.h"
 #include "base/clock.h"
 #include "base/hash.h"
-#include "delivery/deadline.h"
+#include "base/wait.h"
 
 #define DESK_WITHIN_MS 10000
 

@@ -1,6 +1,7 @@
 /* Listing and acknowledging incidents. They are stored in two ranked lists, which filters must walk. */
 #include "api/call.h"
 #include "api/members.h"
+#include "base/text.h"
 
 /* Redis does nothing else during one page, and a request stops after a bounded number of them. */
 #define SCAN_PAGE 500
@@ -45,7 +46,7 @@ static bool is_ahead(const struct walk *walk, const sleet_incident *incident)
 {
     if (sort_time(incident) != walk->last_ms)
         return sort_time(incident) < walk->last_ms;
-    return sleet_compare_texts(sleet_alert_incident(&incident->latest), sleet_buf_str(&walk->last_id)) < 0;
+    return compare_texts(sleet_alert_incident(&incident->latest), sleet_buf_str(&walk->last_id)) < 0;
 }
 
 static bool matches(sleet_str wanted, sleet_str text)

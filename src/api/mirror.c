@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/wire.h"
 
 static uint32_t hash_of(sleet_str key)
@@ -146,17 +147,10 @@ bool sleet_mirror_take(struct mirror *mirror, enum source source, int32_t shard,
     return true;
 }
 
-int sleet_compare_texts(sleet_str a, sleet_str b)
-{
-    size_t shared = a.len < b.len ? a.len : b.len;
-    int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order : (a.len > b.len) - (a.len < b.len);
-}
-
 static int compare_with(sleet_entry *entry, sleet_str location, sleet_str device)
 {
-    int order = sleet_compare_texts(names_at(row_of(entry)->place).location, location);
-    return order ? order : sleet_compare_texts(sleet_entry_key(entry), device);
+    int order = compare_texts(names_at(row_of(entry)->place).location, location);
+    return order ? order : compare_texts(sleet_entry_key(entry), device);
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -66,9 +66,6 @@ static inline struct row *row_of(sleet_entry *entry)
     return (struct row *)sleet_entry_value(entry);
 }
 
-/* By bytes, as memcmp. */
-int sleet_compare_texts(sleet_str a, sleet_str b);
-
 /* A row's id, location and sensor type. */
 struct reading sleet_row_names(sleet_entry *entry);
 

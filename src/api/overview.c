@@ -3,6 +3,7 @@
 #include "api/call.h"
 #include "api/members.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 #define SHOWN_MAX 100
 #define SUMMARY_KEPT_MS 500
@@ -17,7 +18,7 @@ static int compare_urgency(const void *first, const void *second)
         return a->worst < b->worst ? 1 : -1;
     if (a->opened_at_ms != b->opened_at_ms)
         return a->opened_at_ms < b->opened_at_ms ? 1 : -1;
-    return sleet_compare_texts(sleet_alert_incident(&a->latest), sleet_alert_incident(&b->latest));
+    return compare_texts(sleet_alert_incident(&a->latest), sleet_alert_incident(&b->latest));
 }
 
 static bool write_summary(struct desk *desk, sleet_buf *out, sleet_error *err)

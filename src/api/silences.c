@@ -3,6 +3,7 @@
 #include "api/call.h"
 #include "api/members.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 static int compare_ids(const void *first, const void *second)
 {
@@ -29,8 +30,7 @@ static void put_page(struct call *call, struct cursor cursor, size_t limit)
     put_open(call->out, "silences", "[");
     for (; at < controls->silence_count; at++) {
         const sleet_silence *silence = &controls->silences[at];
-        if (silence->until_ms <= now_ms ||
-            sleet_compare_texts(sleet_str_of(silence->id), cursor.second) <= 0 ||
+        if (silence->until_ms <= now_ms || compare_texts(sleet_str_of(silence->id), cursor.second) <= 0 ||
             !may_cover(silence->scope.device, sleet_parameter(call, "deviceId")) ||
             !may_cover(silence->scope.location, sleet_parameter(call, "location")))
             continue;

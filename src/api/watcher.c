@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "delivery/deadline.h"
+#include "base/wait.h"
 #include "redis/follower.h"
 #include "temperature/bolts.h"
 #include "temperature/rulebook.h"

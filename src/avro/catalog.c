@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/wait.h"
 
 #define BUCKETS 256
 #define MISSES 4096
@@ -76,9 +77,7 @@ static inline const entry *find_entry(sleet_avro_catalog *self, uint32_t id)
 /* False once the time has passed. */
 static bool wait_until(sleet_avro_catalog *self, int64_t deadline_ms)
 {
-    struct timespec deadline = {deadline_ms / SECOND_MS, deadline_ms % SECOND_MS * 1000000};
-    return deadline_ms > sleet_steady_ms() &&
-           pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &deadline) == 0;
+    return deadline_ms > sleet_steady_ms() && sleet_wait_until(&self->changed, &self->lock, deadline_ms);
 }
 
 static void add_miss(sleet_avro_catalog *self, uint32_t id, int64_t took_ms)

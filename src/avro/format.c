@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "base/small_file.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "base/text.h"
 
 const char *const sleet_avro_shipped_names[] = {"alert", "average", "reading"};
 
@@ -51,9 +50,8 @@ sleet_avro_schema *sleet_avro_schema_load(const char *name, sleet_error *err)
     sleet_buf text = {0};
     sleet_avro_schema *schema = NULL;
     if (read_file(name, &text, err)) {
-        size_t mark = strlen(BYTE_ORDER_MARK);
-        size_t start = strncmp(sleet_buf_text(&text), BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
-        schema = sleet_avro_schema_parse(&(sleet_str){text.data + start, text.len - start}, 1, err);
+        sleet_str source = without_byte_order_mark(sleet_buf_str(&text));
+        schema = sleet_avro_schema_parse(&source, 1, err);
     }
     sleet_buf_free(&text);
     if (schema && check_defaults(schema, err))

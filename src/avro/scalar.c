@@ -4,11 +4,12 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/time_units.h"
+
 /* The sizes at which a number since the epoch is taken for milliseconds. */
 #define PLAIN_MS_MIN INT64_C(100000000000)
 #define PLAIN_MS_END INT64_C(100000000000000)
 
-#define DAY_MS INT64_C(86400000)
 #define FLOAT_DECIMALS_MAX 15
 
 sleet_json_value sleet_avro_from_double(double number)
@@ -32,19 +33,14 @@ sleet_json_value sleet_avro_from_float(float number)
     return sleet_avro_from_double(number);
 }
 
-static int64_t divide_down(int64_t number, int64_t divisor)
-{
-    return number / divisor - (number % divisor < 0);
-}
-
 sleet_json_value sleet_avro_from_time(int64_t number, sleet_avro_logical logical, sleet_buf *space)
 {
-    int64_t ms = logical.kind == LOGICAL_DATE ? number * DAY_MS : divide_down(number, logical.scale);
+    int64_t ms = logical.kind == LOGICAL_DATE ? number * DAY_MS : floor_divide(number, logical.scale);
     if (logical.kind == LOGICAL_TIMESTAMP && ms >= PLAIN_MS_MIN && ms < PLAIN_MS_END)
         return (sleet_json_value){.kind = SLEET_JSON_I64, .i64 = ms};
 
     struct tm parts = {0};
-    gmtime_r(&(time_t){divide_down(ms, 1000)}, &parts);
+    gmtime_r(&(time_t){floor_divide(ms, 1000)}, &parts);
     char text[96];
     int len = snprintf(text, sizeof text, "%04d-%02d-%02dT%02d:%02d:%02d.%03d%s", parts.tm_year + 1900,
                        parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,

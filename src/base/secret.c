@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/small_file.h"
+#include "base/text.h"
 
 #define BYTES_MAX (1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool sleet_read_secret(const char *path, sleet_buf *text, sleet_error *err)
 {
@@ -16,13 +16,12 @@ bool sleet_read_secret(const char *path, sleet_buf *text, sleet_error *err)
     if (ok && strlen(sleet_buf_text(&file)) < file.len)
         ok = sleet_fail(err, SLEET_ERR_CONFIG, "the file holds a zero byte: save it as UTF-8 text");
     if (ok) {
-        size_t start =
-            strncmp(file.data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK);
-        while (file.len > start && strchr(" \t\r\n", file.data[file.len - 1]))
-            file.len--;
-        sleet_buf_append(text, file.data + start, file.len - start);
+        sleet_str secret = without_byte_order_mark(sleet_buf_str(&file));
+        while (secret.len && strchr(" \t\r\n", secret.data[secret.len - 1]))
+            secret.len--;
+        sleet_buf_append(text, secret.data, secret.len);
         /* Or a failed export would quietly turn a channel off. */
-        ok = file.len > start || sleet_fail(err, SLEET_ERR_CONFIG, "the file is empty");
+        ok = secret.len || sleet_fail(err, SLEET_ERR_CONFIG, "the file is empty");
     }
     sleet_buf_free(&file);
     return ok;

@@ -7,8 +7,8 @@
 #include <sleet/local.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/input.h"
-#include "temperature/trim.h"
 
 #define WRITE_FROM_BYTES (256 << 10)
 

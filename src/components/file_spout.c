@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "components/registry.h"
 #include "components/value.h"
 
@@ -184,7 +185,7 @@ static bool fetch(void *self, int64_t index, sleet_buf *value, sleet_error *err)
         return true;
 
     /* On any line, as files are often joined with cat. */
-    sleet_str line = sleet_without_byte_order_mark((sleet_str){value->data + start, value->len - start});
+    sleet_str line = without_byte_order_mark((sleet_str){value->data + start, value->len - start});
     if (line.len && line.data[line.len - 1] == '\r')
         line.len--;
     memmove(value->data + start, line.data, line.len);

@@ -5,6 +5,7 @@
 #include <unictype.h>
 #include <unistr.h>
 
+#include "base/text.h"
 #include "components/fields.h"
 #include "components/registry.h"
 #include "components/value.h"
@@ -158,7 +159,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
 {
     struct splitter *splitter = self;
     const struct split_config *config = splitter->config;
-    sleet_str text = sleet_without_byte_order_mark(sleet_tuple_str(in, config->input));
+    sleet_str text = without_byte_order_mark(sleet_tuple_str(in, config->input));
     if (text.len == 0)
         return true;
     sleet_kept_copy(&config->kept, in, splitter->row + 1);

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
+
+#include "base/text.h"
 
 /* From here on a double may be the rounding of another integer. */
 #define EXACT_DOUBLE_LIMIT 0x1p53
@@ -67,30 +68,16 @@ bool sleet_value_from_json(const sleet_json_value *json, sleet_type type, sleet_
     return true;
 }
 
-static sleet_str trimmed(sleet_str text)
-{
-    while (text.len && sleet_str_is_blank((sleet_str){text.data, 1}))
-        text = (sleet_str){text.data + 1, text.len - 1};
-    while (text.len && sleet_str_is_blank((sleet_str){text.data + text.len - 1, 1}))
-        text.len--;
-    return text;
-}
-
-static bool is_word(sleet_str text, const char *word)
-{
-    return text.len == strlen(word) && strncasecmp(text.data, word, text.len) == 0;
-}
-
 bool sleet_value_from_text(sleet_str text, sleet_type type, sleet_value *value)
 {
     if (type >= SLEET_STRING) {
         *value = type == SLEET_STRING ? sleet_string(text) : sleet_bytes(text);
         return type == SLEET_BYTES || sleet_is_utf8(text);
     }
-    text = trimmed(text);
+    text = trim(text);
     if (type == SLEET_BOOL) {
-        *value = sleet_bool(is_word(text, "true"));
-        return value->i64 || is_word(text, "false");
+        *value = sleet_bool(spells(text, "true"));
+        return value->i64 || spells(text, "false");
     }
     sleet_json_value number;
     return sleet_json_parse_number(text, &number) &&

@@ -28,11 +28,4 @@ void sleet_value_write(sleet_buf *out, const sleet_value *value);
 /* What a type accepts, for messages: "a whole number" and so on. */
 const char *sleet_type_expectation(sleet_type type);
 
-static inline sleet_str sleet_without_byte_order_mark(sleet_str text)
-{
-    if (text.len >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
-        return (sleet_str){text.data + 3, text.len - 3};
-    return text;
-}
-
 #endif

@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <sleet/state.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -36,7 +38,7 @@ struct sleet_courier {
     sleet_backlog backlog;
     sleet_ledger *ledger; /* May be NULL. */
     sleet_sender *sender;
-    sleet_feed *feed;
+    sleet_subscription *subscription;
     rd_kafka_message_t *waiting; /* Read, but not yet admitted. */
     bool failing;                /* The last request failed. */
     int64_t warn_at_ms;
@@ -67,7 +69,7 @@ static bool read_records(sleet_courier *courier)
 {
     for (size_t i = 0; i < RECORDS_PER_TURN; i++) {
         if (!courier->waiting && courier->backlog.count < SLEET_BACKLOG_MESSAGES)
-            courier->waiting = sleet_feed_next(courier->feed);
+            courier->waiting = sleet_subscription_next(courier->subscription);
         if (!courier->waiting || !offer(courier, courier->waiting))
             return false;
         rd_kafka_message_destroy(courier->waiting);
@@ -203,29 +205,24 @@ static void let_go(sleet_courier *courier)
         sleet_ledger_flush(courier->ledger);
 }
 
-static int64_t sooner(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms < b_ms ? a_ms : b_ms;
-}
-
 /* Does all that needs no waiting. Returns when the next turn is due. */
 static int64_t take_turn(sleet_courier *courier)
 {
     int64_t due_ms = INT64_MAX;
-    if (!sleet_feed_revoked(courier->feed)) {
+    if (!sleet_subscription_revoked(courier->subscription)) {
         bool more_to_read = read_records(courier);
         if (courier->errand.turn)
             due_ms = courier->errand.turn(courier->errand.owner, more_to_read);
         if (more_to_read)
             due_ms = 0;
     }
-    due_ms = sooner(due_ms, sleet_feed_serve(courier->feed));
-    if (!sleet_feed_revoked(courier->feed))
-        return sooner(due_ms, send_due(courier));
+    due_ms = sleet_earlier(due_ms, sleet_subscription_serve(courier->subscription));
+    if (!sleet_subscription_revoked(courier->subscription))
+        return sleet_earlier(due_ms, send_due(courier));
 
     if (sleet_sender_in_flight(courier->sender) == 0) {
         let_go(courier);
-        sleet_feed_release(courier->feed);
+        sleet_subscription_release(courier->subscription);
         sleet_backlog_clear(&courier->backlog);
     }
     return due_ms;
@@ -241,7 +238,7 @@ static void *run(void *argument)
             break;
         int64_t next_turn_ms = take_turn(courier);
         courier->figures[SLEET_FIGURE_PENDING] = courier->backlog.count;
-        if (sleet_feed_joined(courier->feed) && !(courier->failing && courier->backlog.count))
+        if (sleet_subscription_joined(courier->subscription) && !(courier->failing && courier->backlog.count))
             courier->well_at_ms = sleet_steady_ms();
         await_requests(courier, courier->wake_fd, next_turn_ms);
     }
@@ -253,7 +250,7 @@ static void *run(void *argument)
     if (courier->backlog.count)
         sleet_log(SLEET_LOG_WARN, "%s: stopping with %zu messages pending; their records stay in Kafka",
                   courier->errand.source->name, courier->backlog.count);
-    sleet_feed_close(courier->feed, courier->stopped_at_ms + STOP_KAFKA_MS);
+    sleet_subscription_close(courier->subscription, courier->stopped_at_ms + STOP_KAFKA_MS);
     return NULL;
 }
 
@@ -283,14 +280,15 @@ static bool start(sleet_courier *courier, sleet_error *err)
         if (!courier->ledger)
             return false;
     }
-    courier->feed = sleet_feed_new(courier->errand.source, &courier->backlog, courier->wake_fd, err);
-    if (!courier->feed)
+    courier->subscription =
+        sleet_subscription_new(courier->errand.source, &courier->backlog, courier->wake_fd, err);
+    if (!courier->subscription)
         return false;
 
     courier->started = pthread_create(&courier->thread, NULL, run, courier) == 0;
     if (courier->started)
         return true;
-    sleet_feed_close(courier->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+    sleet_subscription_close(courier->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return sleet_fail(err, SLEET_ERR_FATAL, "cannot start a thread");
 }
 
@@ -327,9 +325,9 @@ sleet_backlog *sleet_courier_backlog(sleet_courier *courier)
     return &courier->backlog;
 }
 
-sleet_feed *sleet_courier_feed(sleet_courier *courier)
+sleet_subscription *sleet_courier_subscription(sleet_courier *courier)
 {
-    return courier->feed;
+    return courier->subscription;
 }
 
 sleet_ledger *sleet_courier_ledger(sleet_courier *courier)
@@ -339,7 +337,7 @@ sleet_ledger *sleet_courier_ledger(sleet_courier *courier)
 
 void sleet_courier_skip(sleet_courier *courier, const rd_kafka_message_t *record, const sleet_error *why)
 {
-    const sleet_feed_source *source = courier->errand.source;
+    const sleet_subscription_source *source = courier->errand.source;
     sleet_log(SLEET_LOG_WARN, "%s: skipping the unreadable record at %s/%" PRId32 "/%" PRId64 ": %s",
               source->name, source->topic, record->partition, record->offset, why->message);
     courier->figures[SLEET_FIGURE_UNREADABLE]++;
@@ -350,7 +348,7 @@ uint64_t sleet_courier_read(const sleet_courier *courier, sleet_figure figure)
     return courier->figures[figure];
 }
 
-const sleet_feed_source *sleet_courier_source(const sleet_courier *courier)
+const sleet_subscription_source *sleet_courier_source(const sleet_courier *courier)
 {
     return courier->errand.source;
 }

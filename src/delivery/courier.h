@@ -3,8 +3,8 @@
 #ifndef SLEET_DELIVERY_COURIER_H
 #define SLEET_DELIVERY_COURIER_H
 
-#include "delivery/feed.h"
 #include "delivery/sender.h"
+#include "delivery/subscription.h"
 #include "topology/topology.h"
 
 typedef enum sleet_figure {
@@ -22,7 +22,7 @@ typedef enum sleet_figure {
 typedef struct sleet_errand {
     const sleet_topology *topology;
     const char *id;
-    const sleet_feed_source *source;
+    const sleet_subscription_source *source;
     sleet_endpoint endpoint;
     sleet_pace pace;
     int64_t remember_ms; /* How long the ledger keeps a sent message. 0 for no ledger. */
@@ -67,7 +67,7 @@ void sleet_courier_free(sleet_courier *courier);
 
 /* For the callbacks. The ledger is NULL if there is none. */
 sleet_backlog *sleet_courier_backlog(sleet_courier *courier);
-sleet_feed *sleet_courier_feed(sleet_courier *courier);
+sleet_subscription *sleet_courier_subscription(sleet_courier *courier);
 sleet_ledger *sleet_courier_ledger(sleet_courier *courier);
 
 /* Logs and counts a record that `admit` cannot read. */
@@ -75,7 +75,7 @@ void sleet_courier_skip(sleet_courier *courier, const rd_kafka_message_t *record
 
 /* The rest is safe from any thread. */
 uint64_t sleet_courier_read(const sleet_courier *courier, sleet_figure figure);
-const sleet_feed_source *sleet_courier_source(const sleet_courier *courier);
+const sleet_subscription_source *sleet_courier_source(const sleet_courier *courier);
 
 /* When sending resumes after the latest Retry-After, by the steady clock. 0 if there was none. */
 int64_t sleet_courier_resumes_at_ms(const sleet_courier *courier);

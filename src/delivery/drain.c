@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "delivery/deadline.h"
 #include "kafka/partitions.h"
 
 /* Longer than a group takes to get over a killed member. */
@@ -17,7 +16,7 @@
 
 struct watch {
     const sleet_courier *courier; /* May be NULL. */
-    const sleet_feed_source *source;
+    const sleet_subscription_source *source;
     rd_kafka_t *client;                    /* Never joins the group. */
     rd_kafka_topic_partition_list_t *ends; /* Of the partitions that hold records. NULL until known. */
     int64_t progress;
@@ -26,7 +25,7 @@ struct watch {
     bool drained;
 };
 
-static rd_kafka_t *open_client(const sleet_feed_source *source, sleet_error *err)
+static rd_kafka_t *open_client(const sleet_subscription_source *source, sleet_error *err)
 {
     /* The stable end can lag behind a transaction that was committed a moment ago. */
     const sleet_pair fixed[] = {
@@ -137,7 +136,7 @@ static bool is_over(struct watch *watch)
     return true;
 }
 
-static struct watch open_watch(const sleet_feed_source *source, const sleet_courier *courier)
+static struct watch open_watch(const sleet_subscription_source *source, const sleet_courier *courier)
 {
     sleet_error err;
     rd_kafka_t *client = open_client(source, &err);
@@ -186,7 +185,8 @@ bool sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _A
     return drained;
 }
 
-void sleet_drain_sources(const sleet_feed_source *const *sources, size_t count, const _Atomic bool *stop)
+void sleet_drain_sources(const sleet_subscription_source *const *sources, size_t count,
+                         const _Atomic bool *stop)
 {
     struct watch *watches = sleet_alloc(count, sizeof *watches);
     for (size_t i = 0; i < count; i++)

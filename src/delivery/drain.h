@@ -10,6 +10,7 @@
 bool sleet_drain_couriers(sleet_courier *const *couriers, size_t count, const _Atomic bool *stop);
 
 /* The same for groups that are not couriers'. */
-void sleet_drain_sources(const sleet_feed_source *const *sources, size_t count, const _Atomic bool *stop);
+void sleet_drain_sources(const sleet_subscription_source *const *sources, size_t count,
+                         const _Atomic bool *stop);
 
 #endif

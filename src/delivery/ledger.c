@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/wait.h"
 #include "base/wire.h"
-#include "delivery/deadline.h"
 #include "redis/command.h"
 
 #define KEY_VERSION "v1"

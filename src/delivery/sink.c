@@ -18,7 +18,7 @@ struct sleet_sink {
     const sleet_topology *topology;
     const sleet_http_sink_config *config;
     char *name;
-    sleet_feed_source source;
+    sleet_subscription_source source;
     sleet_courier *courier;
 
     /* The courier's thread's own. */
@@ -123,7 +123,7 @@ sleet_sink *sleet_sink_new(const sleet_topology *topology, const sleet_node *bol
     sink->topology = topology;
     sink->config = config;
     sink->name = sleet_format("sink %s", bolt->id);
-    sink->source = (sleet_feed_source){
+    sink->source = (sleet_subscription_source){
         .kafka = &topology->kafka,
         .topic = topic,
         .group = topic,

@@ -1,6 +1,6 @@
 #include "files/cells.h"
 
-#include "temperature/trim.h"
+#include "base/text.h"
 
 #define GROW_BYTES (64 << 10)
 

@@ -1,7 +1,7 @@
 #include "files/format.h"
 
 #include "avro/container.h"
-#include "temperature/trim.h"
+#include "base/text.h"
 
 /* The header must be within both. */
 #define TITLE_LINES_MAX 20000

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "temperature/trim.h"
+#include "base/text.h"
 
 #define SEPARATORS "\t;,|"
 #define LISTED_BYTES_MAX 300

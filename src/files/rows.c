@@ -7,8 +7,8 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/wire.h"
-#include "temperature/trim.h"
 
 /* Far from any clock change, so that a repeated local time is its first occurrence. */
 #define LONG_AGO_MS TIMESTAMP_MIN_MS

@@ -6,11 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "temperature/trim.h"
+#include "base/text.h"
 
 #define READ_BYTES (256 << 10)
 #define MARK_BYTES_MAX 4
-#define UTF8_MARK "\xEF\xBB\xBF"
 #define UTF8_BYTES_MAX 4
 
 static bool convert(struct text *text, sleet_error *err)
@@ -75,7 +74,7 @@ bool sleet_text_open(struct text *text, const char *path, const char *encoding, 
              !memchr(text->bytes.data, '\n', text->bytes.len));
 
     sleet_str start = text_rest(text);
-    if (take_prefix(&start, UTF8_MARK)) {
+    if (take_prefix(&start, BYTE_ORDER_MARK)) {
         text->bytes.len = start.len;
         memmove(text->bytes.data, start.data, start.len);
         return true;
@@ -126,7 +125,7 @@ bool sleet_text_line(struct text *text, sleet_str *line)
     text->searched = 0;
     text->line++;
     *line = (sleet_str){rest.data, end - (end && rest.data[end - 1] == '\r')};
-    take_prefix(line, UTF8_MARK); /* Files that were joined have several. */
+    take_prefix(line, BYTE_ORDER_MARK); /* Files that were joined have several. */
     return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "temperature/trim.h"
+#include "base/text.h"
 
 static bool fail_at(int64_t line, const char *problem, sleet_error *err)
 {

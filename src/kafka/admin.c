@@ -70,11 +70,6 @@ static bool count_required(rd_kafka_t *admin, const char *topic, int32_t *count,
             sleet_fail(err, SLEET_ERR_RETRY, "topic %s does not exist; `sleet init` creates it", topic));
 }
 
-bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err)
-{
-    return count_required(admin, graph->input_topic, count, err);
-}
-
 sleet_offset *sleet_admin_list_shards(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count,
                                       sleet_error *err)
 {

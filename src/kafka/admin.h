@@ -10,9 +10,6 @@
  * with sleet_kafka_close. */
 rd_kafka_t *sleet_admin_open(const sleet_topology *topology, sleet_error *err);
 
-/* Counts the partitions of the first spout's topic. A missing one is SLEET_ERR_RETRY. */
-bool sleet_admin_count_input(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count, sleet_error *err);
-
 /* As in runtime/broker.h. */
 sleet_offset *sleet_admin_list_shards(rd_kafka_t *admin, const sleet_graph *graph, int32_t *count,
                                       sleet_error *err);

@@ -6,6 +6,7 @@
 #include <syslog.h>
 
 #include "base/log.h"
+#include "base/wait.h"
 #include "kafka/properties.h"
 
 #define SCRAM_MENDED_VERSION 0x02060100
@@ -223,4 +224,20 @@ bool sleet_kafka_check(const sleet_config *section, sleet_error *err)
     }
     rd_kafka_conf_destroy(conf);
     return ok;
+}
+
+static void *close_consumer(void *consumer)
+{
+    rd_kafka_consumer_close(consumer);
+    rd_kafka_destroy(consumer);
+    return NULL;
+}
+
+void sleet_close_consumer_by(rd_kafka_t *consumer, int64_t deadline_ms)
+{
+    pthread_t closer;
+    if (pthread_create(&closer, NULL, close_consumer, consumer) == 0)
+        sleet_join_by(closer, deadline_ms);
+    else
+        close_consumer(consumer);
 }

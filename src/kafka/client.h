@@ -22,6 +22,9 @@ rd_kafka_conf_t *sleet_kafka_conf(const sleet_kafka_settings *settings, rd_kafka
 /* Takes `conf`, whatever the outcome. A NULL `conf` passes its error on. */
 rd_kafka_t *sleet_kafka_open(rd_kafka_type_t type, rd_kafka_conf_t *conf, sleet_error *err);
 
+/* Closes and destroys a consumer, which librdkafka cannot do in a bounded time when brokers are down. */
+void sleet_close_consumer_by(rd_kafka_t *consumer, int64_t deadline_ms);
+
 /* Does not leave a consumer group. Accepts NULL. */
 void sleet_kafka_close(rd_kafka_t *client);
 

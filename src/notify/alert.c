@@ -3,7 +3,9 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "base/wire.h"
+#include "codec/json_number.h"
 
 /* Each text is cut by itself, so that a long one never pushes out the value or the limit. */
 #define NAME_BYTES_MAX 256
@@ -44,25 +46,10 @@ sleet_json_reader *sleet_alert_reader_new(void)
     return sleet_json_reader_new(field_names, FIELD_COUNT);
 }
 
-/* Between two characters. */
-static sleet_str cut(sleet_str text, size_t max_bytes)
-{
-    size_t end = text.len < max_bytes ? text.len : max_bytes;
-    while (end > 0 && end < text.len && (text.data[end] & 0xc0) == 0x80)
-        end--;
-    return (sleet_str){text.data, end};
-}
-
 static sleet_str text_of(sleet_json_value value)
 {
-    return value.kind == SLEET_JSON_STRING ? cut(value.text, SLEET_ALERT_TEXT_BYTES_MAX) : sleet_str_of("");
-}
-
-static double number_of(sleet_json_value value)
-{
-    if (value.kind == SLEET_JSON_I64)
-        return (double)value.i64;
-    return value.kind == SLEET_JSON_F64 ? value.f64 : (double)NAN;
+    return value.kind == SLEET_JSON_STRING ? cut_to(value.text, SLEET_ALERT_TEXT_BYTES_MAX)
+                                           : sleet_str_of("");
 }
 
 bool sleet_alert_read(sleet_json_reader *reader, sleet_str record, sleet_alert *alert, sleet_error *err)
@@ -157,7 +144,7 @@ static size_t control_length(const unsigned char *at, size_t left)
 void sleet_append_line(sleet_buf *out, sleet_str text, size_t max_bytes)
 {
     const unsigned char *bytes = (const unsigned char *)text.data;
-    size_t end = cut(text, max_bytes).len;
+    size_t end = cut_to(text, max_bytes).len;
     for (size_t at = 0; at < end;) {
         size_t control = control_length(bytes + at, end - at);
         sleet_buf_append(out, control ? " " : text.data + at, 1);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/time_units.h"
 #include "notify/keeper.h"
 
 #define REMEMBER_MS (7 * 86400000LL)
@@ -26,7 +27,7 @@ struct sleet_channel {
     sleet_audience audience;
     char *group;
     char *name;
-    sleet_feed_source source;
+    sleet_subscription_source source;
     sleet_courier *courier;
     _Atomic bool hurry;
 
@@ -99,7 +100,7 @@ static bool put_off(sleet_channel *channel, const rd_kafka_message_t *record, co
 {
     channel->put_off = place_of(record);
     if (sleet_steady_ms() >= channel->warn_at_ms) {
-        channel->warn_at_ms = sleet_steady_ms() + SLEET_MINUTE_MS;
+        channel->warn_at_ms = sleet_steady_ms() + MINUTE_MS;
         sleet_log(SLEET_LOG_WARN, "%s: alerts wait in Kafka: %s", channel->name, why);
     }
     return false;
@@ -163,7 +164,8 @@ static void post(sleet_channel *channel, sleet_letter *letter)
 static bool is_catching_up(sleet_channel *channel, bool more_to_read)
 {
     int64_t now_ms = sleet_steady_ms();
-    bool is_behind = more_to_read || !sleet_feed_caught_up(sleet_courier_feed(channel->courier));
+    bool is_behind =
+        more_to_read || !sleet_subscription_caught_up(sleet_courier_subscription(channel->courier));
     if (!is_behind)
         channel->behind_since_ms = 0;
     else if (!channel->behind_since_ms)
@@ -181,7 +183,7 @@ static int64_t turn(void *owner, bool more_to_read)
         sleet_keeper_hurry(keeper);
         keeper->refreshed_ms = 0;
     }
-    if (!sleet_feed_reading(sleet_courier_feed(channel->courier)))
+    if (!sleet_subscription_reading(sleet_courier_subscription(channel->courier)))
         return INT64_MAX;
 
     bool is_due = keeper->planner && sleet_planner_due_ms(keeper->planner) <= sleet_wall_ms();
@@ -245,13 +247,13 @@ sleet_channel *sleet_channel_new(const sleet_alert_topic *topic, const sleet_cha
     channel->audience = audience;
     channel->group = sleet_format("%s-notify-%s", topology->name, settings->id);
     channel->name = sleet_format("channel %s", settings->id);
-    channel->source = (sleet_feed_source){.kafka = &topology->kafka,
-                                          .topic = topic->name,
-                                          .group = channel->group,
-                                          .name = channel->name,
-                                          .sole = true,
-                                          .oldest = oldest,
-                                          .context = channel};
+    channel->source = (sleet_subscription_source){.kafka = &topology->kafka,
+                                                  .topic = topic->name,
+                                                  .group = channel->group,
+                                                  .name = channel->name,
+                                                  .sole = true,
+                                                  .oldest = oldest,
+                                                  .context = channel};
     channel->intake = sleet_intake_open(topic);
     channel->put_off.offset = INT64_MAX;
     channel->keeper = (sleet_keeper){

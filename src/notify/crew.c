@@ -114,7 +114,8 @@ void sleet_crew_drain(sleet_crew *crew, const _Atomic bool *stop)
     if (crew->channel_count)
         sleet_drain_couriers(crew->couriers, crew->channel_count, stop);
     if (crew->recorder)
-        sleet_drain_sources(&(const sleet_feed_source *){sleet_recorder_source(crew->recorder)}, 1, stop);
+        sleet_drain_sources(&(const sleet_subscription_source *){sleet_recorder_source(crew->recorder)}, 1,
+                            stop);
 }
 
 bool sleet_crew_working(const sleet_crew *crew, sleet_buf *why)

@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/time_units.h"
 #include "base/wire.h"
 #include "notify/incident_scripts.h"
 
 #define SILENCE_END_DIGITS 15
-#define DAY_MS INT64_C(86400000)
 
 struct sleet_incidents {
     const char *topology;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "delivery/deadline.h"
+#include "base/wait.h"
 #include "topology/arena.h"
 
 #define PROBE_EVERY_MS 1000

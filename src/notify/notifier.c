@@ -6,7 +6,7 @@
 #include "base/file_watch.h"
 #include "base/log.h"
 #include "base/metrics.h"
-#include "delivery/deadline.h"
+#include "base/wait.h"
 #include "notify/crew.h"
 #include "temperature/rulebook.h"
 

@@ -5,6 +5,8 @@
 
 #include <openssl/evp.h>
 
+#include "base/text.h"
+
 #define ELLIPSIS "..."
 
 bool sleet_is_address(const char *text)
@@ -33,10 +35,7 @@ void sleet_append_cut(sleet_buf *out, sleet_str text, size_t max_bytes)
         sleet_buf_append(out, text.data, text.len);
         return;
     }
-    size_t end = max_bytes - strlen(ELLIPSIS);
-    while (end > 0 && (text.data[end] & 0xc0) == 0x80)
-        end--;
-    sleet_buf_append(out, text.data, end);
+    sleet_buf_append(out, text.data, cut_to(text, max_bytes - strlen(ELLIPSIS)).len);
     sleet_buf_append_text(out, ELLIPSIS);
 }
 

@@ -22,7 +22,7 @@
 struct sleet_recorder {
     const sleet_alert_topic *topic;
     char *group;
-    sleet_feed_source source;
+    sleet_subscription_source source;
     int wake_fd;
     _Atomic bool stopping;
     pthread_t thread;
@@ -30,7 +30,7 @@ struct sleet_recorder {
 
     /* The thread's own while it runs. */
     sleet_backlog no_messages;
-    sleet_feed *feed;
+    sleet_subscription *subscription;
     sleet_intake intake;
     sleet_incidents *incidents;
     sleet_controls controls;
@@ -88,8 +88,8 @@ static bool record(sleet_recorder *recorder, bool *more, sleet_error *err)
 /* Returns when to call again. */
 static int64_t take_turn(sleet_recorder *recorder)
 {
-    for (rd_kafka_message_t *next;
-         recorder->record_count < BATCH_RECORDS && (next = sleet_feed_next(recorder->feed));) {
+    for (rd_kafka_message_t *next; recorder->record_count < BATCH_RECORDS &&
+                                   (next = sleet_subscription_next(recorder->subscription));) {
         if (next->payload)
             recorder->records[recorder->record_count++] = next;
         else
@@ -121,9 +121,9 @@ static void *run(void *argument)
         if (recorder->stopping)
             break;
         int64_t due_ms = take_turn(recorder);
-        due_ms = sleet_earlier(due_ms, sleet_feed_serve(recorder->feed));
-        if (sleet_feed_revoked(recorder->feed)) {
-            sleet_feed_release(recorder->feed);
+        due_ms = sleet_earlier(due_ms, sleet_subscription_serve(recorder->subscription));
+        if (sleet_subscription_revoked(recorder->subscription)) {
+            sleet_subscription_release(recorder->subscription);
             drop_records(recorder);
         }
         poll(&(struct pollfd){.fd = recorder->wake_fd, .events = POLLIN}, 1,
@@ -131,9 +131,9 @@ static void *run(void *argument)
     }
     /* Its records must be destroyed before the consumer, and would then no longer hold commits back. */
     if (recorder->record_count)
-        sleet_feed_release(recorder->feed);
+        sleet_subscription_release(recorder->subscription);
     drop_records(recorder);
-    sleet_feed_close(recorder->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+    sleet_subscription_close(recorder->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return NULL;
 }
 
@@ -143,12 +143,13 @@ static bool start(sleet_recorder *recorder, sleet_error *err)
         return sleet_fail(err, SLEET_ERR_FATAL, "cannot make an eventfd: %s", strerror(errno));
     recorder->incidents = sleet_incidents_new(recorder->topic->topology, PATIENCE_MS, err);
     if (recorder->incidents)
-        recorder->feed = sleet_feed_new(&recorder->source, &recorder->no_messages, recorder->wake_fd, err);
-    if (!recorder->feed)
+        recorder->subscription =
+            sleet_subscription_new(&recorder->source, &recorder->no_messages, recorder->wake_fd, err);
+    if (!recorder->subscription)
         return false;
     recorder->started = pthread_create(&recorder->thread, NULL, run, recorder) == 0;
     if (!recorder->started)
-        sleet_feed_close(recorder->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+        sleet_subscription_close(recorder->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return recorder->started || sleet_fail(err, SLEET_ERR_FATAL, "cannot start the recorder of incidents");
 }
 
@@ -157,12 +158,12 @@ sleet_recorder *sleet_recorder_start(const sleet_alert_topic *topic, sleet_error
     sleet_recorder *recorder = sleet_alloc(1, sizeof *recorder);
     recorder->topic = topic;
     recorder->group = sleet_format("%s-incidents", topic->topology->name);
-    recorder->source = (sleet_feed_source){.kafka = &topic->topology->kafka,
-                                           .topic = topic->name,
-                                           .group = recorder->group,
-                                           .name = "incidents",
-                                           .oldest = oldest,
-                                           .context = recorder};
+    recorder->source = (sleet_subscription_source){.kafka = &topic->topology->kafka,
+                                                   .topic = topic->name,
+                                                   .group = recorder->group,
+                                                   .name = "incidents",
+                                                   .oldest = oldest,
+                                                   .context = recorder};
     recorder->intake = sleet_intake_open(topic);
     recorder->due_ms = sleet_steady_ms() + EXPIRE_EVERY_MS;
     recorder->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
@@ -190,7 +191,7 @@ void sleet_recorder_free(sleet_recorder *recorder)
     free(recorder);
 }
 
-const sleet_feed_source *sleet_recorder_source(const sleet_recorder *recorder)
+const sleet_subscription_source *sleet_recorder_source(const sleet_recorder *recorder)
 {
     return &recorder->source;
 }

@@ -2,7 +2,7 @@
 #ifndef SLEET_NOTIFY_RECORDER_H
 #define SLEET_NOTIFY_RECORDER_H
 
-#include "delivery/feed.h"
+#include "delivery/subscription.h"
 #include "notify/intake.h"
 
 typedef struct sleet_recorder sleet_recorder;
@@ -13,6 +13,6 @@ sleet_recorder *sleet_recorder_start(const sleet_alert_topic *topic, sleet_error
 /* Commits and leaves the group, within a few seconds. */
 void sleet_recorder_free(sleet_recorder *recorder);
 
-const sleet_feed_source *sleet_recorder_source(const sleet_recorder *recorder);
+const sleet_subscription_source *sleet_recorder_source(const sleet_recorder *recorder);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "base/time_units.h"
+
 /* Returns what follows the time and any spaces, or NULL. */
 static const char *read_minute(const char *text, int *minute)
 {
@@ -29,23 +31,10 @@ bool sleet_schedule_add(sleet_schedule *schedule, const sleet_config *span, slee
     return true;
 }
 
-static int64_t offset_ms(const struct zone *zone, int64_t at_ms)
-{
-    size_t passed = 0;
-    for (size_t end = zone->change_count; passed < end;) {
-        size_t middle = (passed + end) / 2;
-        if (zone->changes[middle].at_ms <= at_ms)
-            passed = middle + 1;
-        else
-            end = middle;
-    }
-    return passed ? zone->changes[passed - 1].offset_ms : zone->first_offset_ms;
-}
-
 bool sleet_schedule_covers(const sleet_schedule *schedule, int64_t at_ms)
 {
     if (!schedule->zone)
         return false;
-    int64_t minute = (at_ms + offset_ms(schedule->zone, at_ms)) / SLEET_MINUTE_MS % SLEET_DAY_MINUTES;
+    int64_t minute = (at_ms + sleet_zone_offset_ms(schedule->zone, at_ms)) / MINUTE_MS % SLEET_DAY_MINUTES;
     return minute >= 0 && schedule->minutes[minute / 8] >> minute % 8 & 1;
 }

@@ -6,7 +6,6 @@
 
 #include "temperature/zone.h"
 
-#define SLEET_MINUTE_MS 60000
 #define SLEET_DAY_MINUTES 1440
 
 /* Zeroed, it covers no time. */

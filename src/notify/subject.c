@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define DAY_MS INT64_C(86400000)
+#include "base/time_units.h"
 
 /* An outage shorter than this hides nothing, however long ago an incident ended. */
 #define MEMORY_MS (7 * DAY_MS)
@@ -31,7 +31,7 @@ static uint8_t higher(uint8_t a, sleet_severity b)
 
 static int64_t next_minute_ms(int64_t now_ms)
 {
-    return (now_ms / SLEET_MINUTE_MS + 1) * SLEET_MINUTE_MS;
+    return (now_ms / MINUTE_MS + 1) * MINUTE_MS;
 }
 
 /* `latest` may share its copy with one of the steps. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #define DETAILED_ITEMS_MAX 100
 #define NAME_BYTES_MAX 256
@@ -19,12 +20,6 @@ struct texts {
 static void append_str(sleet_buf *out, sleet_str text)
 {
     sleet_buf_append(out, text.data, text.len);
-}
-
-static int compare_texts(sleet_str a, sleet_str b)
-{
-    int order = a.len && b.len ? memcmp(a.data, b.data, a.len < b.len ? a.len : b.len) : 0;
-    return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
 static int gravity(const sleet_alert *alert)

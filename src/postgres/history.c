@@ -56,9 +56,9 @@ void sleet_history_drain(sleet_history *history, const _Atomic bool *stop)
 {
     if (history->count == 0)
         return;
-    const sleet_feed_source *sources[SLEET_NODES_MAX];
+    const sleet_subscription_source *sources[SLEET_NODES_MAX];
     for (size_t i = 0; i < history->count; i++)
-        sources[i] = &history->writers[i]->feed_source;
+        sources[i] = &history->writers[i]->subscription_source;
     sleet_drain_sources(sources, history->count, stop);
     sleet_steward_drain(&history->steward, stop);
 }

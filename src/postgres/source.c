@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "codec/json_number.h"
 #include "components/registry.h"
 #include "delivery/courier.h"
 #include "kafka/client.h"
@@ -184,13 +185,6 @@ static bool read_readings(sleet_history_source *source, const rd_kafka_message_t
             whole = false;
     }
     return whole;
-}
-
-static double number_of(sleet_json_value value)
-{
-    if (value.kind == SLEET_JSON_I64)
-        return (double)value.i64;
-    return value.kind == SLEET_JSON_F64 ? value.f64 : (double)NAN;
 }
 
 static bool read_average(sleet_history_source *source, sleet_str bytes, sleet_batch *batch, sleet_error *err)

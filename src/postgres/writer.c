@@ -37,12 +37,12 @@ static void free_commits(sleet_history_writer *writer)
         hold_commits(writer, writer->held);
 }
 
-/* Sets `more` if it left records in the feed. */
+/* Sets `more` if it left records in the subscription. */
 static bool fill(sleet_history_writer *writer, bool *more, sleet_error *err)
 {
     sleet_batch *batch = &writer->session.batch;
     for (size_t taken = 0; taken < TURN_RECORDS && !sleet_batch_is_full(batch); taken++) {
-        if (!writer->held && !(writer->held = sleet_feed_next(writer->feed)))
+        if (!writer->held && !(writer->held = sleet_subscription_next(writer->subscription)))
             return true;
         hold_commits(writer, writer->held);
         if (!sleet_history_source_read(writer->source, writer->held, batch, err)) {
@@ -85,7 +85,7 @@ static void release(sleet_history_writer *writer)
     if (writer->held)
         rd_kafka_message_destroy(writer->held);
     writer->held = NULL;
-    sleet_feed_release(writer->feed);
+    sleet_subscription_release(writer->subscription);
     sleet_batch_clear(&writer->session.batch);
     free_commits(writer);
 }
@@ -100,13 +100,13 @@ static void *run(void *argument)
             reload_ms = sleet_steady_ms() + RELOAD_EVERY_MS;
         }
         due_ms = take_turn(writer);
-        due_ms = sleet_earlier(due_ms, sleet_feed_serve(writer->feed));
-        if (sleet_feed_revoked(writer->feed))
+        due_ms = sleet_earlier(due_ms, sleet_subscription_serve(writer->subscription));
+        if (sleet_subscription_revoked(writer->subscription))
             release(writer);
     }
     if (writer->held)
         rd_kafka_message_destroy(writer->held);
-    sleet_feed_close(writer->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+    sleet_subscription_close(writer->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return NULL;
 }
 
@@ -121,12 +121,12 @@ sleet_history_writer *sleet_history_writer_new(const sleet_topology *topology, c
     writer->group =
         sleet_format("%s-history-%08" PRIx32 "-%s", topology->name, settings->destination, node->id);
     writer->name = sleet_format("history of %s", node->id);
-    writer->feed_source = (sleet_feed_source){.kafka = &topology->kafka,
-                                              .topic = sleet_history_source_topic(source),
-                                              .group = writer->group,
-                                              .name = writer->name,
-                                              .oldest = oldest,
-                                              .context = writer};
+    writer->subscription_source = (sleet_subscription_source){.kafka = &topology->kafka,
+                                                              .topic = sleet_history_source_topic(source),
+                                                              .group = writer->group,
+                                                              .name = writer->name,
+                                                              .oldest = oldest,
+                                                              .context = writer};
     writer->session.name = writer->name;
     writer->session.pg.settings = settings;
     writer->session.batch.table = sleet_history_source_table(source);
@@ -137,12 +137,13 @@ bool sleet_history_writer_start(sleet_history_writer *writer, sleet_error *err)
 {
     if (!sleet_session_open(&writer->session, err))
         return false;
-    writer->feed = sleet_feed_new(&writer->feed_source, &writer->no_messages, writer->session.wake_fd, err);
-    if (!writer->feed)
+    writer->subscription = sleet_subscription_new(&writer->subscription_source, &writer->no_messages,
+                                                  writer->session.wake_fd, err);
+    if (!writer->subscription)
         return false;
     if (sleet_session_start(&writer->session, run, writer, err))
         return true;
-    sleet_feed_close(writer->feed, sleet_steady_ms() + STOP_KAFKA_MS);
+    sleet_subscription_close(writer->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return false;
 }
 

@@ -3,13 +3,13 @@
 #ifndef SLEET_POSTGRES_WRITER_H
 #define SLEET_POSTGRES_WRITER_H
 
-#include "delivery/feed.h"
+#include "delivery/subscription.h"
 #include "postgres/session.h"
 #include "postgres/source.h"
 
 typedef struct sleet_history_writer {
     sleet_session session;
-    sleet_feed_source feed_source;
+    sleet_subscription_source subscription_source;
     const char *bolt;
     char *group;
     char *name;
@@ -19,7 +19,7 @@ typedef struct sleet_history_writer {
     /* The thread's own. */
     sleet_history_source *source;
     sleet_backlog no_messages;
-    sleet_feed *feed;
+    sleet_subscription *subscription;
     rd_kafka_message_t *held; /* It could not be decoded for now. */
     sleet_buf firsts;         /* Of int64_t: by partition, the first offset that is read and not stored. */
     int64_t stored_ms;

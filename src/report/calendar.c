@@ -8,12 +8,12 @@
 int64_t sleet_day_start(const struct zone *zone, int64_t day)
 {
     /* With a clock far from every change, a midnight that comes twice is the first. */
-    return sleet_zone_to_utc(zone, day * CALENDAR_DAY_MS, TIMESTAMP_MIN_MS);
+    return sleet_zone_to_utc(zone, day * DAY_MS, TIMESTAMP_MIN_MS);
 }
 
 int64_t sleet_day_of(const struct zone *zone, int64_t at_ms)
 {
-    int64_t day = floor_divide(at_ms, CALENDAR_DAY_MS) + 1;
+    int64_t day = floor_divide(at_ms, DAY_MS) + 1;
     while (sleet_day_start(zone, day) > at_ms)
         day--;
     return day;
@@ -25,7 +25,7 @@ bool sleet_day_parse(const char *text, int64_t *day)
     int64_t at_ms = 0;
     bool ok = sleet_timestamp_parse_iso(sleet_str_of(midnight), &(struct zone){0}, 0, &at_ms);
     free(midnight);
-    *day = at_ms / CALENDAR_DAY_MS;
+    *day = at_ms / DAY_MS;
     return ok;
 }
 
@@ -39,26 +39,13 @@ static void write_time(int64_t local_ms, const char *format, sleet_buf *out)
 
 void sleet_day_write(int64_t day, const char *format, sleet_buf *out)
 {
-    write_time(day * CALENDAR_DAY_MS, format, out);
-}
-
-static int64_t offset_at(const struct zone *zone, int64_t at_ms)
-{
-    size_t next = 0;
-    for (size_t end = zone->change_count; next < end;) {
-        size_t middle = next + (end - next) / 2;
-        if (zone->changes[middle].at_ms <= at_ms)
-            next = middle + 1;
-        else
-            end = middle;
-    }
-    return next ? zone->changes[next - 1].offset_ms : zone->first_offset_ms;
+    write_time(day * DAY_MS, format, out);
 }
 
 void sleet_local_time_write(const struct zone *zone, int64_t at_ms, const char *format, const char *separator,
                             sleet_buf *out)
 {
-    int64_t offset_ms = offset_at(zone, at_ms);
+    int64_t offset_ms = sleet_zone_offset_ms(zone, at_ms);
     write_time(at_ms + offset_ms, format, out);
     if (!separator)
         return;

@@ -4,7 +4,6 @@
 
 #include "temperature/timestamp.h"
 
-#define CALENDAR_DAY_MS (24 * HOUR_MS)
 #define CALENDAR_DATE "%Y-%m-%d"
 
 /* The day's first moment, which is not midnight if the clocks skipped that. */

@@ -1,7 +1,7 @@
 #include "report/database.h"
 
+#include "base/text.h"
 #include "report/excursions.h"
-#include "temperature/trim.h"
 
 /* The alerts of one device and limit, while they make up one incident. Its texts are kept in `packed`. */
 struct run_of_alerts {

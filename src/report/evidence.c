@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/wire.h"
 
 /* Buffers grow by doubling, so up to twice this may be allocated. */
@@ -141,12 +142,6 @@ bool sleet_evidence_within_bounds(const struct evidence *evidence, size_t more_b
            sleet_fail(err, SLEET_ERR_CONFIG,
                       "this report %s for a request: choose fewer days or devices, or run `sleet report`",
                       large ? "is too large" : "takes too long");
-}
-
-static int compare_texts(sleet_str a, sleet_str b)
-{
-    int order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
-    return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
 /* Texts break the last ties, so that the order of arrival never shows. */

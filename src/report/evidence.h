@@ -88,7 +88,7 @@ struct evidence {
 };
 
 /* Stored readings this far beyond the days asked for are needed too, to judge their edges. */
-#define EVIDENCE_MARGIN_MS CALENDAR_DAY_MS
+#define EVIDENCE_MARGIN_MS DAY_MS
 
 /* NULL if the device is not asked for. */
 struct dossier *sleet_evidence_dossier(struct evidence *evidence, sleet_str device);

@@ -53,7 +53,7 @@ static int64_t usual_interval_ms(const struct intervals *intervals)
     if (intervals->count == 0)
         return GAP_MS_MIN;
     return sleet_earlier(intervals->sorted_ms[(intervals->count - 1) / 2],
-                         intervals->count < PROOF_INTERVALS ? UNPROVEN_MS_MAX : CALENDAR_DAY_MS);
+                         intervals->count < PROOF_INTERVALS ? UNPROVEN_MS_MAX : DAY_MS);
 }
 
 static int64_t slowest_pace_ms(const struct intervals *intervals)

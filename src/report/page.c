@@ -211,7 +211,7 @@ static void write_day(const struct evidence *evidence, const struct diary *diary
         sleet_buf_append_text(out, day->figures.basis == BASIS_HOURLY
                                        ? "From hourly figures"
                                        : "From hourly figures, which do not split at midnight");
-    if (day->figures.length_ms != CALENDAR_DAY_MS)
+    if (day->figures.length_ms != DAY_MS)
         sleet_buf_printf(out, " (a day of %g hours)", (double)day->figures.length_ms / HOUR_MS);
     if (day->end_ms > evidence->now_ms)
         sleet_buf_append_text(out, " (the day is not over)");

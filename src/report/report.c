@@ -60,8 +60,8 @@ static bool choose_days(struct evidence *evidence, const sleet_report_request *r
 {
     evidence->has_first_day = request->from;
     evidence->has_last_day = request->to;
-    evidence->first_day = TIMESTAMP_MIN_MS / CALENDAR_DAY_MS - 1;
-    evidence->last_day = TIMESTAMP_MAX_MS / CALENDAR_DAY_MS + 1;
+    evidence->first_day = TIMESTAMP_MIN_MS / DAY_MS - 1;
+    evidence->last_day = TIMESTAMP_MAX_MS / DAY_MS + 1;
     if (!choose_day("from", request->from, &evidence->first_day, err) ||
         !choose_day("to", request->to, &evidence->last_day, err))
         return false;

@@ -1,7 +1,7 @@
 /* One list of cells gives a JSON object, a CSV row and the CSV's header. */
 #include "report/tables.h"
 
-#include "temperature/trim.h"
+#include "base/text.h"
 
 #define ISO_TIME CALENDAR_DATE "T%H:%M:%S"
 

@@ -17,7 +17,7 @@
 #define PATIENCE_MS 15000
 
 /* A bounded report trusts a record's timestamp to be no further than this behind its reading's. */
-#define PRODUCER_SKEW_MS CALENDAR_DAY_MS
+#define PRODUCER_SKEW_MS DAY_MS
 
 struct scan;
 typedef bool record_fn(struct scan *scan, const sleet_record *record, sleet_error *err);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "delivery/deadline.h"
+#include "base/wait.h"
 #include "redis/control.h"
 
 #define SOON_MS 100

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "temperature/trim.h"
+#include "base/text.h"
 
 #define DATE_BYTES_MAX 64
 #define DATE_PARTS 3
@@ -50,11 +50,6 @@ static int is_offset_part(int byte)
     return isalnum(byte) || byte == '+' || byte == '-' || byte == ':';
 }
 
-static bool is_word(sleet_str word, const char *wanted)
-{
-    return word.len == strlen(wanted) && strncasecmp(word.data, wanted, word.len) == 0;
-}
-
 /* From 1, or 0. Three letters are enough. */
 static int find_name(sleet_str word, const char *const *names)
 {
@@ -69,7 +64,7 @@ bool sleet_date_offset(sleet_str text, int64_t *offset_ms)
     *offset_ms = 0;
     sleet_str rest = text;
     sleet_str word = take_while(&rest, isalpha);
-    if (!is_word(word, "GMT") && !is_word(word, "UTC"))
+    if (!spells(word, "GMT") && !spells(word, "UTC"))
         return sleet_timestamp_parse_offset(text, offset_ms);
     rest = trim(rest);
     if (rest.len < 2 || rest.len > strlen("+00:00"))
@@ -127,8 +122,8 @@ static bool take_word(sleet_str *rest, struct spelling *date)
     static const char *const fillers[] = {"t", "at", "st", "nd", "rd", "th", "uhr"};
     sleet_str start = *rest;
     sleet_str word = take_while(rest, isalpha);
-    bool dotted = (is_word(word, "a") || is_word(word, "p")) && take_prefix(rest, ".m");
-    if (dotted || is_word(word, "am") || is_word(word, "pm")) {
+    bool dotted = (spells(word, "a") || spells(word, "p")) && take_prefix(rest, ".m");
+    if (dotted || spells(word, "am") || spells(word, "pm")) {
         bool possible = date->minutes.len && date->hour <= 12;
         date->hour = date->hour % 12 + (tolower(word.data[0]) == 'p' ? 12 : 0);
         return possible;
@@ -136,7 +131,7 @@ static bool take_word(sleet_str *rest, struct spelling *date)
     if (!date->named_month && (date->named_month = find_name(word, months)))
         return true;
     for (size_t i = 0; i < SLEET_COUNT(fillers); i++)
-        if (is_word(word, fillers[i]))
+        if (spells(word, fillers[i]))
             return true;
     if (find_name(word, weekdays))
         return true;

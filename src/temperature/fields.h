@@ -2,8 +2,8 @@
 #ifndef SLEET_TEMPERATURE_FIELDS_H
 #define SLEET_TEMPERATURE_FIELDS_H
 
+#include "base/text.h"
 #include "temperature/shape.h"
-#include "temperature/trim.h"
 
 /* The most values that a layout reads beside the fields. */
 #define EXTRA_VALUES_MAX 8

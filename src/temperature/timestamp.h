@@ -4,10 +4,8 @@
 
 #include <sleet/json.h>
 
+#include "base/time_units.h"
 #include "temperature/zone.h"
-
-#define MINUTE_MS INT64_C(60000)
-#define HOUR_MS INT64_C(3600000)
 
 /* The years 1 to 9999. */
 #define TIMESTAMP_MIN_MS INT64_C(-62135596800000)
@@ -24,11 +22,5 @@ sleet_json_value sleet_timestamp_value(int64_t ms);
 
 /* Reads all of `text` as Z, UTC, +02, +0200 or +02:00. */
 bool sleet_timestamp_parse_offset(sleet_str text, int64_t *offset_ms);
-
-/* Rounds down, where C's division rounds towards zero. `divisor` is positive. */
-static inline int64_t floor_divide(int64_t value, int64_t divisor)
-{
-    return value / divisor - (value % divisor < 0);
-}
 
 #endif

@@ -114,6 +114,19 @@ static int64_t offset_before(const struct zone *zone, size_t change)
     return change ? zone->changes[change - 1].offset_ms : zone->first_offset_ms;
 }
 
+int64_t sleet_zone_offset_ms(const struct zone *zone, int64_t at_ms)
+{
+    size_t next = 0;
+    for (size_t end = zone->change_count; next < end;) {
+        size_t middle = next + (end - next) / 2;
+        if (zone->changes[middle].at_ms <= at_ms)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    return offset_before(zone, next);
+}
+
 /* The local time from which only the new offset fits. */
 static int64_t settled_local_ms(const struct zone *zone, size_t change)
 {

@@ -24,6 +24,9 @@ bool sleet_zone_load(struct zone *zone, const char *name, sleet_error *err);
 void sleet_zone_allow_threads(void);
 void sleet_zone_release(struct zone *zone);
 
+/* What local time is ahead of UTC at that moment. */
+int64_t sleet_zone_offset_ms(const struct zone *zone, int64_t at_ms);
+
 /* A time that a change skipped keeps the offset from before the change. A time that it repeated is the first
  * occurrence, unless the second is happening about now. */
 int64_t sleet_zone_to_utc(const struct zone *zone, int64_t local_ms, int64_t now_ms);

@@ -3,7 +3,8 @@
 
 #include <sleet/config.h>
 
-#define DAY_MS INT64_C(86400000)
+#include "base/time_units.h"
+
 /* Far from overflow when added to any timestamp. */
 #define DAYS_MAX 36500
 

@@ -4,14 +4,14 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
+from harness.ports import reserve_port
 from harness.waiting import PATIENCE_S, wait_until
 
 PASSWORD = "s3cret/p@ss word%"
@@ -31,10 +31,8 @@ class PrivatePostgres:
         self._directory = Path(tempfile.mkdtemp(prefix="sleet-postgres-"))
         self._durable = durable
         self._process: subprocess.Popen[bytes] | None = None
-        self._reservation = socket.socket()
-        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._reservation.bind(("127.0.0.1", 0))
-        self.port: int = self._reservation.getsockname()[1]
+        self._reservation = ExitStack()
+        self.port = reserve_port(self._reservation)
 
     def __enter__(self) -> Self:
         (self._directory / "password").write_text(PASSWORD)

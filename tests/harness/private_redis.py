@@ -1,12 +1,13 @@
 """A redis-server of one test's own, far cheaper than a private stack."""
 
-import socket
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from redis import Redis
 
+from harness.ports import reserve_port
 from harness.waiting import wait_until
 
 
@@ -17,11 +18,8 @@ class PrivateRedis:
         directory.mkdir(parents=True)
         self._directory = directory
         self._process: subprocess.Popen[bytes] | None = None
-        # Linux lets the server bind beside a socket that allows reuse and does not listen.
-        self._reservation = socket.socket()
-        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._reservation.bind(("127.0.0.1", 0))
-        self.port: int = self._reservation.getsockname()[1]
+        self._reservation = ExitStack()
+        self.port = reserve_port(self._reservation)
         self.address = f"127.0.0.1:{self.port}"
         self.url = f"redis://{self.address}"
 

@@ -88,11 +88,8 @@ static bool load(const struct plant_setup *setup, sleet_error *err)
 {
     plant_stop(NULL);
     char path[] = "/tmp/sleet-rules-XXXXXX";
-    if (setup->rules) {
-        int file = mkstemp(path);
-        assert_int_equal(dprintf(file, "%s", setup->rules), strlen(setup->rules));
-        close(file);
-    }
+    if (setup->rules)
+        write_temporary_file(path, setup->rules);
     clearenv();
     setenv("SLEET_WORKERS", "1", 1);
     setenv("SLEET_RULES", setup->rules ? path : "", 1);

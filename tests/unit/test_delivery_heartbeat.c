@@ -1,7 +1,6 @@
 /* The heartbeat's rules that take minutes, on a clock that leaps. */
 #include "unit.h"
 
-#include <arpa/inet.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -32,12 +31,9 @@ __attribute__((visibility("hidden"))) int clock_gettime(clockid_t clock, struct 
 /* A port that is ours, but refuses every connection. */
 static int open_dead_port(void **state)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    assert_int_equal(bind(fd, (struct sockaddr *)&address, size), 0);
-    assert_int_equal(getsockname(fd, (struct sockaddr *)&address, &size), 0);
-    dead_url = sleet_format("http://127.0.0.1:%d/", ntohs(address.sin_port));
+    int port;
+    bind_loopback(&port);
+    dead_url = sleet_format("http://127.0.0.1:%d/", port);
     return 0;
 }
 
@@ -90,7 +86,8 @@ static void five_minutes_of_not_reading_or_not_sending_withhold_it(void **state)
     rd_kafka_t *host = rd_kafka_new(RD_KAFKA_PRODUCER, NULL, NULL, 0);
     rd_kafka_mock_cluster_t *cluster = rd_kafka_mock_cluster_new(host, 1);
     const sleet_kafka_settings kafka = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster)};
-    const sleet_feed_source source = {.kafka = &kafka, .topic = "alerts", .group = "g", .name = "channel c"};
+    const sleet_subscription_source source = {
+        .kafka = &kafka, .topic = "alerts", .group = "g", .name = "channel c"};
     assert_int_equal(rd_kafka_mock_topic_create(cluster, source.topic, 1, 1), 0);
     sleet_courier *courier = sleet_courier_new(&(sleet_errand){
         .source = &source,

@@ -1,205 +1,7 @@
 /* Who is told what and when, on a simulated clock. */
-#include "unit.h"
+#include "planner_rig.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-#include "base/hash.h"
-#include "base/wire.h"
-#include "notify/planner.h"
-
-#define SECOND INT64_C(1000)
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
-#define NOON INT64_C(1772366400000) /* 2026-03-01 12:00 UTC */
-
-#define ALONE "recipients: [{name: a, channels: {}}]\n"
-
-enum {
-    PEOPLE_MAX = 3,
-    DEVICES = 6,
-};
-
-static struct rig {
-    sleet_config *config;
-    sleet_policy *policy;
-    sleet_recipient recipients[PEOPLE_MAX];
-    sleet_controls controls;
-    sleet_situation situation;
-    sleet_planner *planner;
-    sleet_table stored;
-    int64_t offset;
-    const char *location;
-    const char *type;
-    double threshold;
-    char incidents[DEVICES][40]; /* Of the devices d0 to d5, while open. */
-    sleet_buf log;
-    sleet_buf texts;
-    sleet_notice last;
-} rig;
-
-static void start(const char *policy)
-{
-    sleet_error err;
-    rig.config = sleet_config_parse("policy.yaml", sleet_str_of(policy), &err);
-    assert_non_null(rig.config);
-    rig.policy = sleet_policy_read(rig.config, &err);
-    assert_non_null(rig.policy);
-    for (size_t i = 0; i < rig.policy->person_count; i++)
-        rig.recipients[i] =
-            (sleet_recipient){rig.policy->people[i].name, "", &rig.policy->people[i].preferences};
-    rig.situation = (sleet_situation){.policy = rig.policy,
-                                      .cooldowns = sleet_cooldowns_new(NULL, &err),
-                                      .controls = &rig.controls,
-                                      .recipients = rig.recipients,
-                                      .recipient_count = rig.policy->person_count,
-                                      .per_incident = rig.situation.per_incident,
-                                      .born_ms = NOON,
-                                      .now_ms = NOON};
-    rig.planner = sleet_planner_new(&rig.situation);
-    rig.location = "Pharmacy";
-    rig.type = "HIGH_TEMPERATURE";
-}
-
-static int finish(void **state)
-{
-    sleet_planner_free(rig.planner);
-    sleet_policy_free(rig.policy);
-    sleet_cooldowns_free(rig.situation.cooldowns);
-    sleet_config_free(rig.config);
-    sleet_controls_clear(&rig.controls);
-    sleet_table_free(&rig.stored);
-    sleet_buf_free(&rig.log);
-    sleet_buf_free(&rig.texts);
-    rig = (struct rig){0};
-    return 0;
-}
-
-static void save(void)
-{
-    sleet_buf changes = {0};
-    sleet_planner_saved(rig.planner, sleet_planner_changes(rig.planner, SIZE_MAX, &changes));
-    for (wire_reader reader = wire_read(sleet_buf_str(&changes)); reader.left;) {
-        sleet_str key = wire_get_str(&reader);
-        sleet_table_put(&rig.stored, key, (uint32_t)sleet_hash(key, 0), wire_get_str(&reader));
-    }
-    sleet_buf_free(&changes);
-}
-
-/* Loses whatever was not saved. */
-static void restart(void)
-{
-    sleet_planner_free(rig.planner);
-    rig.planner = sleet_planner_new(&rig.situation);
-    for (size_t i = 0; i < rig.stored.count; i++) {
-        sleet_entry *entry = rig.stored.entries[i];
-        assert_true(entry->size == 0 ||
-                    sleet_planner_restore(rig.planner, sleet_entry_key(entry), sleet_entry_str(entry)));
-    }
-}
-
-enum manner {
-    LIVE,
-    LATE,
-    REBUILT,
-};
-
-/* `severity` is NULL to resolve. */
-static void publish(size_t device, const char *severity, int64_t age_ms, enum manner manner)
-{
-    int64_t at_ms = rig.situation.now_ms - age_ms;
-    char name[24];
-    char id[40];
-    snprintf(name, sizeof name, "d%zu", device);
-    snprintf(id, sizeof id, "%s_%" PRId64, name, rig.offset);
-    char *incident = device < DEVICES && manner != LATE ? rig.incidents[device] : NULL;
-    if (incident && !*incident)
-        memcpy(incident, id, sizeof id);
-    const sleet_alert alert = {
-        .id = sleet_str_of(id),
-        .incident = sleet_str_of(incident ? incident : id),
-        .status = sleet_str_of(severity ? "FIRING" : "RESOLVED"),
-        .severity = sleet_str_of(severity ? severity : "MEDIUM"),
-        .device = sleet_str_of(name),
-        .type = sleet_str_of(rig.type),
-        .location = sleet_str_of(rig.location),
-        .threshold = rig.threshold,
-        .triggered_at_ms = (double)at_ms,
-        .late = manner == LATE,
-    };
-    const sleet_place place = {0, rig.offset++, rig.situation.now_ms};
-    if (manner == REBUILT)
-        sleet_planner_recall(rig.planner, &alert, place);
-    else
-        assert_true(sleet_planner_hear(rig.planner, &alert, place, NULL));
-    if (incident && !severity)
-        *incident = '\0';
-}
-
-static void fire(size_t device, const char *severity)
-{
-    publish(device, severity, 0, LIVE);
-}
-
-static void resolve(size_t device)
-{
-    publish(device, NULL, 0, LIVE);
-}
-
-/* Such as "a@10 d1:M d2:R;", with seconds since noon, and ! for a reminder or ^ for an escalation. */
-static void log_letter(sleet_letter *letter)
-{
-    rig.last = sleet_summarise(letter->items, letter->item_count, &rig.texts);
-    sleet_buf_printf(&rig.log, "%s@%" PRId64, letter->recipient->name,
-                     (rig.situation.now_ms - NOON) / SECOND);
-    for (const sleet_item *item = letter->items; item < letter->items + letter->item_count; item++) {
-        const sleet_alert *alert = item->alert;
-        if (letter->item_count <= DEVICES)
-            sleet_buf_printf(&rig.log, " %.*s:%c%s%s", (int)alert->device.len, alert->device.data,
-                             sleet_alert_is_resolved(alert) ? 'R' : *alert->severity.data,
-                             item->is_reminder ? "!" : "", item->is_escalation ? "^" : "");
-    }
-    if (letter->item_count > DEVICES)
-        sleet_buf_printf(&rig.log, " x%zu", letter->item_count);
-    sleet_buf_append_text(&rig.log, ";");
-}
-
-static void pass(int64_t ms)
-{
-    for (int64_t end_ms = rig.situation.now_ms + ms;;) {
-        for (sleet_letter *letter; (letter = sleet_planner_take(rig.planner));) {
-            log_letter(letter);
-            sleet_planner_settle(rig.planner, letter, true);
-        }
-        if (rig.situation.now_ms == end_ms)
-            return;
-        int64_t due_ms = sleet_planner_due_ms(rig.planner);
-        assert_true(due_ms > rig.situation.now_ms);
-        rig.situation.now_ms = sleet_earlier(due_ms, end_ms);
-    }
-}
-
-#define assert_told(ms, letters)                                                                             \
-    (pass(ms), assert_string_equal(sleet_buf_text(&rig.log), letters), rig.log.len = 0)
-
-static void silence(const char *device, int64_t ms)
-{
-    sleet_buf packed = {0};
-    sleet_silence_pack(
-        &(sleet_silence){.id = "s", .scope.device = device, .until_ms = rig.situation.now_ms + ms}, &packed);
-    sleet_controls_add_silence(&rig.controls, sleet_buf_str(&packed));
-    sleet_planner_review(rig.planner);
-    sleet_buf_free(&packed);
-}
-
-static void ack(size_t device, sleet_severity severity)
-{
-    sleet_controls_add_ack(&rig.controls, sleet_str_of(rig.incidents[device]), severity);
-    sleet_planner_review(rig.planner);
-}
 
 static void an_opening_a_worsening_and_the_end_are_told_with_reminders_between(void **state)
 {
@@ -257,9 +59,7 @@ static void flapping_follows_the_shortest_cooldown_that_could_be_the_devices(voi
                                 "- {match: {deviceId: d1, sensorType: PT100}, cooldown: 2m}\n"
                                 "- {match: {location: 'Pharm*'}, cooldown: 10m}\n";
     char path[] = "/tmp/sleet-rules-XXXXXX";
-    int file = mkstemp(path);
-    assert_int_equal(write(file, rules, sizeof rules - 1), sizeof rules - 1);
-    close(file);
+    write_temporary_file(path, rules);
     start(ALONE);
     sleet_error err;
     sleet_cooldowns_free(rig.situation.cooldowns);
@@ -547,112 +347,6 @@ static void a_new_recipient_hears_of_what_is_open_and_damage_is_noticed(void **s
         assert_false(sleet_planner_restore(rig.planner, sleet_str_of("0123456789abcdef"), value));
 }
 
-/* What people really know, which a crash does not change. */
-struct world {
-    sleet_letter *under_way[PEOPLE_MAX];
-    struct {
-        size_t device;
-        bool open;
-        sleet_severity worst;
-    } carried[PEOPLE_MAX][DEVICES];
-    bool believed[PEOPLE_MAX][DEVICES];
-    sleet_severity heard[PEOPLE_MAX][DEVICES];
-    sleet_severity reached[DEVICES]; /* Outside silences. */
-};
-
-static void dispatch(struct world *world)
-{
-    for (sleet_letter *letter; (letter = sleet_planner_take(rig.planner));) {
-        size_t person = (size_t)(letter->recipient - rig.recipients);
-        assert_null(world->under_way[person]);
-        world->under_way[person] = letter;
-        for (size_t i = 0; i < letter->item_count; i++) {
-            const sleet_item *item = &letter->items[i];
-            world->carried[person][i].device = (size_t)(item->alert->device.data[1] - '0');
-            world->carried[person][i].open = !sleet_alert_is_resolved(item->alert);
-            world->carried[person][i].worst = (sleet_severity)sleet_later(
-                sleet_alert_severity(item->alert), item->worst ? sleet_alert_severity(item->worst) : 0);
-        }
-    }
-    save();
-}
-
-static void arrive(struct world *world, size_t person, bool is_noticed)
-{
-    sleet_letter *letter = world->under_way[person];
-    for (size_t i = 0; letter && i < letter->item_count; i++) {
-        size_t device = world->carried[person][i].device;
-        world->believed[person][device] = world->carried[person][i].open;
-        if (world->carried[person][i].worst > world->heard[person][device])
-            world->heard[person][device] = world->carried[person][i].worst;
-    }
-    if (letter && is_noticed)
-        sleet_planner_settle(rig.planner, letter, true);
-    world->under_way[person] = NULL;
-}
-
-static void take_a_random_step(struct world *world, uint64_t *seed)
-{
-    static const int64_t pauses_ms[] = {0, SECOND, 20 * SECOND, 4 * MINUTE, 2 * HOUR};
-    size_t device = random_below(seed, DEVICES);
-    sleet_severity severity = SLEET_SEVERITY_MEDIUM + random_below(seed, 8) / 3;
-    uint32_t dice = random_below(seed, 100);
-    if (dice < 30) {
-        fire(device, sleet_severity_names[severity - 1]);
-        if (device > 0 && severity > world->reached[device])
-            world->reached[device] = severity;
-    } else if (dice < 55 && *rig.incidents[device]) {
-        resolve(device);
-    } else if (dice >= 55 && dice < 90) {
-        arrive(world, device % PEOPLE_MAX, true);
-    } else if (dice >= 90 && dice < 93) {
-        silence("d0", HOUR);
-    } else if (dice >= 93 && dice < 96) {
-        ack(device, severity);
-    } else if (dice >= 96) {
-        for (size_t person = 0; person < PEOPLE_MAX; person++) {
-            if (random_below(seed, 2))
-                arrive(world, person, false);
-            world->under_way[person] = NULL;
-        }
-        restart();
-    }
-    dispatch(world);
-    rig.situation.now_ms += pauses_ms[random_below(seed, 1 + random_below(seed, SLEET_COUNT(pauses_ms)))];
-}
-
-static void whatever_happens_the_last_message_is_true_and_no_severity_is_lost(void **state)
-{
-    for (uint64_t run = 1; run <= 400; run++) {
-        struct world world = {0};
-        uint64_t seed = run;
-        /* No reminder may cover up a wrong last message. */
-        start("remind_every: 0\nrate_limit: 3\n"
-              "recipients: [{name: a, channels: {}}, {name: b, channels: {}, quiet_hours: '13:00-15:00'},\n"
-              "             {name: c, channels: {}, escalate_after: 10m}]");
-        for (uint32_t steps = random_below(&seed, 150); steps > 0; steps--)
-            take_a_random_step(&world, &seed);
-        for (int hour = 0; hour < 12; hour++, rig.situation.now_ms += HOUR) {
-            for (size_t person = 0; person < PEOPLE_MAX; person++)
-                arrive(&world, person, true);
-            dispatch(&world);
-        }
-        for (size_t i = 0; i < (size_t)PEOPLE_MAX * DEVICES; i++) {
-            size_t person = i / DEVICES;
-            size_t device = i % DEVICES;
-            bool is_open = *rig.incidents[device];
-            bool believed = world.believed[person][device];
-            bool is_backup = person == 2;
-            if (believed != is_open && !(is_backup && is_open))
-                fail_msg("seed %" PRIu64 ": %zu has the wrong idea of d%zu", run, person, device);
-            if (!is_backup && world.heard[person][device] < world.reached[device])
-                fail_msg("seed %" PRIu64 ": %zu never heard how bad d%zu was", run, person, device);
-        }
-        assert_true(sleet_planner_oldest(rig.planner, 0) == INT64_MAX);
-        finish(state);
-    }
-}
-
 static void a_bad_policy_is_refused_with_its_line(void **state)
 {
     static const char *const cases[][2] = {
@@ -678,8 +372,6 @@ static void a_bad_policy_is_refused_with_its_line(void **state)
     }
 }
 
-#define TEST(name) cmocka_unit_test_teardown(name, finish)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -704,7 +396,6 @@ int main(void)
         TEST(a_rebuild_pages_nobody_but_restores_reminders),
         TEST(a_machine_gets_every_incident_apart_and_no_reminder),
         TEST(a_new_recipient_hears_of_what_is_open_and_damage_is_noticed),
-        TEST(whatever_happens_the_last_message_is_true_and_no_severity_is_lost),
         TEST(a_bad_policy_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,12 +1,12 @@
 /* The whole notifier on librdkafka's in-process broker and a loopback service, with no Redis to be had. */
 #include "unit.h"
 
-#include <arpa/inet.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <curl/curl.h>
@@ -58,13 +58,10 @@ static int open_service(struct fixture *fixture)
 
 static int open_silent_port(struct fixture *fixture)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    fixture->silent_fd = socket(AF_INET, SOCK_STREAM, 0);
-    assert_int_equal(bind(fixture->silent_fd, (struct sockaddr *)&address, size), 0);
+    int port;
+    fixture->silent_fd = bind_loopback(&port);
     assert_int_equal(listen(fixture->silent_fd, 64), 0);
-    assert_int_equal(getsockname(fixture->silent_fd, (struct sockaddr *)&address, &size), 0);
-    return ntohs(address.sin_port);
+    return port;
 }
 
 static void open_broker(struct fixture *fixture)

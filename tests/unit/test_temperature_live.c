@@ -115,14 +115,6 @@ static void lose_state(void)
     fake.forgotten = false;
 }
 
-static void write_rules(const char *text)
-{
-    FILE *file = fopen(rules_path, "we");
-    assert_non_null(file);
-    fputs(text, file);
-    fclose(file);
-}
-
 static void refresh(void)
 {
     sleet_str key;
@@ -136,7 +128,7 @@ static void start(const char *rules)
                              .now_ms = START_MS,
                              .timer_ms = SLEET_NEVER,
                              .location = ""};
-    write_rules(rules);
+    write_file(rules_path, rules);
     *(const char **)((char *)fake.config + bolt->component.options[0].offset) = rules_path;
     assert_true(bolt->component.declare(fake.config, &(sleet_setup){0}, &error));
     fake.self = bolt->component.open(fake.config);
@@ -157,7 +149,7 @@ static int stop(void **unused)
 
 static bool change_rules(const char *text)
 {
-    write_rules(text);
+    write_file(rules_path, text);
     assert_false(bolt->component.reload(fake.config));
     bool changed = bolt->component.reload(fake.config);
     assert_false(bolt->component.reload(fake.config));

@@ -433,14 +433,6 @@ static void auto_workers_follow_affinity(void **state)
     sleet_topology_free(topology);
 }
 
-static void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    fclose(file);
-}
-
 static void cgroup_limits_are_found(void **state)
 {
     /* A NULL text makes a folder. */
