@@ -1,9 +1,9 @@
 #include "api/call.h"
 
-#include "api/members.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/wait.h"
+#include "codec/members.h"
 
 #define DESK_WITHIN_MS 10000
 

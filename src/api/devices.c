@@ -1,7 +1,7 @@
 /* Devices, and one device's history. */
 #include "api/call.h"
-#include "api/members.h"
 #include "api/stored_hours.h"
+#include "codec/members.h"
 
 #define HISTORY_DAYS_MAX 366
 

@@ -1,7 +1,7 @@
 /* Listing and acknowledging incidents. They are stored in two ranked lists, which filters must walk. */
 #include "api/call.h"
-#include "api/members.h"
 #include "base/text.h"
+#include "codec/members.h"
 
 /* Redis does nothing else during one page, and a request stops after a bounded number of them. */
 #define SCAN_PAGE 500

@@ -1,8 +1,8 @@
 /* The WebSocket. Each client's thread looks for changes once a second and sends the state as it then is, so a
  * slow client costs no queue. */
 #include "api/call.h"
-#include "api/members.h"
 #include "base/clock.h"
+#include "codec/members.h"
 #include "http/websocket.h"
 
 #define LOOK_EVERY_MS 1000

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "api/call.h"
-#include "api/members.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "codec/members.h"
 
 #define SHOWN_MAX 100
 #define SUMMARY_KEPT_MS 500

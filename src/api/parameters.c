@@ -4,7 +4,7 @@
 #include <openssl/crypto.h>
 
 #include "api/call.h"
-#include "api/members.h"
+#include "codec/members.h"
 
 #define LIMIT_DEFAULT 100
 

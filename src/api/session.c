@@ -1,7 +1,7 @@
 /* How a browser logs in. Nothing is stored: the cookie proves itself to any replica. */
 #include "api/call.h"
-#include "api/members.h"
 #include "base/clock.h"
+#include "codec/members.h"
 
 /* Without a right, it removes the cookie. */
 static void set_cookie(struct call *call, enum right right)

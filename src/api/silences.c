@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "api/call.h"
-#include "api/members.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "codec/members.h"
 
 static int compare_ids(const void *first, const void *second)
 {

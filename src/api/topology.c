@@ -1,6 +1,6 @@
 /* The graph with the group's metrics. Of a component's options it shows topics alone, so no secret. */
 #include "api/call.h"
-#include "api/members.h"
+#include "codec/members.h"
 #include "components/drawing.h"
 
 static void put_inputs(sleet_buf *out, const sleet_graph *graph, const sleet_node *node)

@@ -278,8 +278,6 @@ void state_purge(sleet_shard *shard, size_t position, const sleet_buf *forgotten
 
 /* publish.c */
 sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index);
-void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
-                    sleet_header *headers, size_t header_count);
 bool publish_reject(worker *self, flow *flow, const sleet_tuple *tuple, const sleet_error *why);
 
 /* forward.c */

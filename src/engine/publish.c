@@ -24,8 +24,8 @@ sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index)
 }
 
 /* `headers` has room for one more. */
-void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key, sleet_str value,
-                    sleet_header *headers, size_t header_count)
+static void publish_output(worker *self, const flow *flow, sleet_topic_ref topic, sleet_str key,
+                           sleet_str value, sleet_header *headers, size_t header_count)
 {
     if (flow->rebuilt)
         headers[header_count++] = (sleet_header){sleet_str_of("sleet-rebuilt"), sleet_str_of("true")};

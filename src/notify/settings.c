@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/url.h"
 #include "topology/choices.h"
 #include "topology/options.h"
 
@@ -112,10 +113,7 @@ static bool check_secret(const sleet_channel_settings *settings, const sleet_con
 
 static bool check_base_url(const char *text, const sleet_config *entry, sleet_error *err)
 {
-    CURLU *url = curl_url();
-    bool valid = (strncasecmp(text, "https://", 8) == 0 || strncasecmp(text, "http://", 7) == 0) &&
-                 !strpbrk(text, "@?#") && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
-    curl_url_cleanup(url);
+    bool valid = !strpbrk(text, "@?#") && sleet_is_http_url(text);
     return valid || sleet_config_fail(sleet_config_get(entry, "base_url"), err,
                                       "base_url must be an http:// or https:// URL with no user, query or "
                                       "fragment");

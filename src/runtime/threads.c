@@ -1,6 +1,7 @@
 /* Runs the three actors on real threads and the real clock. */
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/wait.h"
 #include "runtime/internal.h"
 
 static int64_t system_wall_ms(void *context)
@@ -45,10 +46,10 @@ static void *run_prober(void *argument)
     for (bool closing = false; !closing;) {
         int64_t wait_ms = sleet_runtime_probe_step(runtime);
         int64_t until_ms = sleet_steady_ms() + wait_ms;
-        struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+
         pthread_mutex_lock(&board->lock);
         while (!board->prober_poked && !board->closing &&
-               pthread_cond_clockwait(&board->prober_wake, &board->lock, CLOCK_MONOTONIC, &until) == 0)
+               sleet_wait_until(&board->prober_wake, &board->lock, until_ms))
             continue;
         board->prober_poked = false;
         closing = board->closing;

@@ -56,6 +56,7 @@ static void errors_name_file_line_and_cause_but_no_secret(void **state)
         {EMAIL ", from: a@example.com, to: 'a@example.com; b@example.com'", "is not an email address"},
         {EMAIL ADDRESSES ", base_url: 'file:///tmp'", "base_url must be"},
         {EMAIL ADDRESSES ", base_url: 'https://'", "base_url must be"},
+        {EMAIL ADDRESSES ", base_url: 'https:///example.com'", "base_url must be"},
         {EMAIL ADDRESSES ", base_url: 'https://a:hunter2@example.com'", "base_url must be"},
         {"id: x, type: sendgrid, api_key: \"hunter2\\r\\nX: y\"" ADDRESSES, "api_key holds"},
         {SMS ", to: '+15555550101'", "\"account_sid\" is required"},

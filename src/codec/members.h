@@ -1,6 +1,6 @@
 /* Writers of JSON. Every value is followed by a comma, which closing its array or object takes back. */
-#ifndef SLEET_API_MEMBERS_H
-#define SLEET_API_MEMBERS_H
+#ifndef SLEET_CODEC_MEMBERS_H
+#define SLEET_CODEC_MEMBERS_H
 
 #include <sleet/json.h>
 
