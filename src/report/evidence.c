@@ -194,7 +194,7 @@ const struct point *sleet_dossier_point_from(const struct dossier *dossier, int6
 }
 
 /* An hour's figures count a repeat again if another reading came between. So where the source has dropped
- * repeats, a lower count shows a loss only where its readings begin, after hours that have none. */
+ * repeats, a lower count shows a loss only where its readings begin or end, next to hours that have none. */
 static void keep_lacking_hours(const struct evidence *evidence, struct dossier *dossier)
 {
     struct slot *hours = ITEMS(struct slot, dossier->hours);
@@ -202,8 +202,10 @@ static void keep_lacking_hours(const struct evidence *evidence, struct dossier *
     for (size_t i = 0; i < ITEM_COUNT(struct slot, dossier->hours); i++) {
         const struct point *first = sleet_dossier_point_from(dossier, hours[i].bucket * HOUR_MS);
         const struct point *end = sleet_dossier_point_from(dossier, (hours[i].bucket + 1) * HOUR_MS);
-        bool counts_compare =
-            !evidence->without_repeats || (kept && first == ITEMS(struct point, dossier->points));
+        bool begins = kept && first == ITEMS(struct point, dossier->points);
+        bool ends = i + 1 < ITEM_COUNT(struct slot, dossier->hours) &&
+                    end == sleet_dossier_point_from(dossier, SLEET_NEVER);
+        bool counts_compare = !evidence->without_repeats || begins || ends;
         if (end - first < (counts_compare ? hours[i].totals.count : 1))
             hours[kept++] = hours[i];
     }

@@ -138,6 +138,14 @@ def test_postgresql_keeps_the_limit_of_the_time_and_ends_what_a_reset_left_open(
         assert excursions(report(deployment), "threshold", "minutes", "peak") == [(8, 10, 9), (8, 5, 11)]
 
 
+def test_an_hour_that_postgresql_has_only_begun_to_store_counts_whole(filled):
+    with PrivatePostgres() as server:
+        filled.env["SLEET_POSTGRES_URL"] = server.url
+        filled.run_until_end()
+        server.run(f"""DELETE FROM "sleet_{filled.group}".readings WHERE at > '2024-03-02 12:10Z'""")
+        assert [day["count"] for day in report(filled)] == [day["count"] for day in of_file(filled)]
+
+
 def test_a_records_own_time_tells_the_passes_of_a_repeated_hour_apart(deployment):
     deployment.env["SLEET_TIMEZONE"] = "Europe/Berlin"
     deployment.init(1)
