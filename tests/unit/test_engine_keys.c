@@ -114,7 +114,9 @@ static bool upgrades(const char *old_bolts, const char *from, const char *to, co
     rig *new = rig_new((rig_options){.bolts = new_bolts});
     sleet_buf layout = {0};
     sleet_engine_layout(old->engine, &layout);
-    memcpy(strstr(sleet_buf_text(&layout), from), to, strlen(to));
+    char *version = strstr(sleet_buf_text(&layout), from);
+    for (size_t i = 0; to[i]; i++)
+        version[i] = to[i];
     bool upgraded = sleet_engine_upgrades(new->engine, sleet_buf_str(&layout));
     if (upgraded)
         assert_int_equal(sleet_engine_routing(old->engine), sleet_engine_routing(new->engine));
