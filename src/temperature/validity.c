@@ -19,6 +19,8 @@ void sleet_validity_release(struct validity *validity)
 const struct limits *sleet_validity_limits(struct validity *validity, const struct rules *rules,
                                            const struct reading *reading)
 {
+    if (rules->matcher.count == 0)
+        return &rules->limits[0];
     if (!validity->matches)
         validity->matches = sleet_alloc(REMEMBERED_MAX, sizeof *validity->matches);
     uint64_t hash = sleet_hash(reading->device, rules->matcher.fingerprint);
