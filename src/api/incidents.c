@@ -1,4 +1,5 @@
-/* Listing and acknowledging incidents. They are stored in two ranked lists, which filters must walk. */
+/* Listing and acknowledging incidents. They are stored in two ranked lists, which filters other than by
+ * device must walk. */
 #include "api/call.h"
 #include "base/text.h"
 #include "codec/members.h"
@@ -65,8 +66,8 @@ static bool is_wanted(const struct walk *walk, const sleet_incident *incident)
 static bool read_page(struct call *call, const struct walk *walk, size_t rank, size_t count,
                       sleet_incident_page *page)
 {
-    return sleet_incidents_list(call->desk->incidents, walk->list == LIST_OPEN, rank, count, page,
-                                &call->err);
+    return sleet_incidents_list(call->desk->incidents, walk->list == LIST_OPEN, walk->device, rank, count,
+                                page, &call->err);
 }
 
 /* Finds the rank of the first incident that is still ahead. */

@@ -25,7 +25,7 @@ static bool write_summary(struct desk *desk, sleet_buf *out, sleet_error *err)
 {
     sleet_incident_page open;
     if (!sleet_incidents_controls(desk->incidents, &desk->controls, err) ||
-        !sleet_incidents_list(desk->incidents, true, 0, SLEET_INCIDENTS_PAGE_MAX, &open, err))
+        !sleet_incidents_list(desk->incidents, true, (sleet_str){0}, 0, SLEET_INCIDENTS_PAGE_MAX, &open, err))
         return false;
     sleet_incident *sorted = sleet_alloc(open.count, sizeof *sorted);
     for (size_t i = 0; i < open.count; i++)

@@ -39,7 +39,7 @@ static bool list_incidents(const cli_arguments *arguments, sleet_incidents *inci
     sleet_incident_page page = {.total = SIZE_MAX};
     for (int64_t at = skip; at < skip + limit && (size_t)at < page.total; at += SLEET_INCIDENTS_PAGE_MAX) {
         size_t count = (size_t)sleet_earlier(skip + limit - at, SLEET_INCIDENTS_PAGE_MAX);
-        if (!sleet_incidents_list(incidents, open, (size_t)at, count, &page, err))
+        if (!sleet_incidents_list(incidents, open, (sleet_str){0}, (size_t)at, count, &page, err))
             return false;
         for (size_t i = 0; i < page.count; i++) {
             if (json)

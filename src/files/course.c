@@ -1,31 +1,19 @@
 #include "files/course.h"
 
-#include <search.h>
-#include <stdlib.h>
-
 #include "base/hash.h"
 
 #define BACKWARD_FROM_RATIO 4
 #define BACKWARD_AGAIN_MIN 6 /* As in eight readings of one device. */
 
-static int by_hash(const void *a, const void *b)
-{
-    uint64_t left = ((const struct device_course *)a)->hash;
-    uint64_t right = ((const struct device_course *)b)->hash;
-    return (left > right) - (left < right);
-}
-
+/* By the id's hash, as an id may be of any length here. */
 struct device_course *sleet_course_find(struct course *course, sleet_str device)
 {
-    struct device_course wanted = {.hash = sleet_hash(device, 0)};
-    struct device_course **found = tfind(&wanted, &course->devices, by_hash);
-    if (found)
-        return *found;
-    struct device_course *added = sleet_alloc(1, sizeof *added);
-    *added = wanted;
-    if (!tsearch(added, &course->devices, by_hash))
-        abort();
-    return added;
+    uint64_t hash = sleet_hash(device, 0);
+    sleet_str key = {(const char *)&hash, sizeof hash};
+    sleet_entry *entry = sleet_table_find(&course->devices, key, (uint32_t)hash);
+    if (!entry)
+        entry = sleet_table_add(&course->devices, key, (uint32_t)hash, sizeof(struct device_course));
+    return (struct device_course *)sleet_entry_value(entry);
 }
 
 void sleet_course_step(struct course *course, struct device_course *device, int64_t at_ms)
@@ -50,8 +38,7 @@ bool sleet_course_is_only_backward(const struct course *course)
 
 void sleet_course_forget_times(struct course *course)
 {
-    tdestroy(course->devices, free);
-    course->devices = NULL;
+    sleet_table_free(&course->devices);
 }
 
 void sleet_course_clear(struct course *course)

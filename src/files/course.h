@@ -2,12 +2,9 @@
 #ifndef SLEET_FILES_COURSE_H
 #define SLEET_FILES_COURSE_H
 
-#include <stdint.h>
-
-#include <sleet/buffer.h>
+#include "engine/table.h"
 
 struct device_course {
-    uint64_t hash;
     bool started;
     int64_t previous_ms;
     int64_t step_ms; /* That led to `previous_ms`. */
@@ -15,7 +12,7 @@ struct device_course {
 
 /* Starts zeroed. */
 struct course {
-    void *devices;
+    sleet_table devices;
     uint64_t forward;
     uint64_t backward;
     uint64_t backward_again; /* Steps back that follow one. */

@@ -216,7 +216,7 @@ static bool survey_row(struct table *table, struct course *course, sleet_error *
     int64_t at_ms = 0;
     if (!read_time(table, time, LONG_AGO_MS, &at_ms))
         return true;
-    if (!course->devices) {
+    if (course->devices.count == 0) {
         int64_t elsewhere_ms = 0;
         sleet_date_parse(time, date_order(table), &(struct zone){.first_offset_ms = 1}, 0, &elsewhere_ms);
         table->has_local_times = elsewhere_ms != at_ms;

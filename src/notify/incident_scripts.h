@@ -3,11 +3,13 @@
 #define SLEET_NOTIFY_INCIDENT_SCRIPTS_H
 
 /*
- * records    hash  incident -> worst severity (1 byte), what held it (1), opening time (8), latest alert
+ * records    hash  incident -> worst severity (1 byte), what held it (1), opening time (8), tag of
+ *                  device (16), latest alert
  * open       zset  incidents by opening time
  * past       zset  incidents by end
  * expiry     zset  past incidents by when they were recorded as such
  * current    zset  tag of device, tag of type and id of each open incident, in that order
+ * by_device  zset  tag of device and id of every incident
  * acks       hash  incident -> severity (1), time (8), name
  * live_acks  hash  open incident -> severity
  * silences   hash  id -> end (15 digits), silence
@@ -17,12 +19,12 @@
  * withdrawn  hash  past incident that a reset ended -> its opening time
  */
 #define INCIDENT_KEYS                                                                                        \
-    "records open past expiry current acks live_acks silences revision refusals reset withdrawn"
-#define INCIDENT_KEY_COUNT 12
+    "records open past expiry current acks live_acks silences revision refusals reset withdrawn by_device"
+#define INCIDENT_KEY_COUNT 13
 
 #define INCIDENT_PRELUDE                                                                                     \
     "local records, open, past, expiry, current, acks, live_acks, silences, revision, refusals, reset, "     \
-    "withdrawn = "                                                                                           \
+    "withdrawn, by_device = "                                                                                \
     "unpack(KEYS)\n"                                                                                         \
     "local function open_under(tags)\n"                                                                      \
     "  return ipairs(redis.call('ZRANGEBYLEX', current, '[' .. tags, '(' .. tags .. '\\255'))\n"             \
@@ -60,7 +62,8 @@ static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
     "  end\n"
     "  if kind == 'withdrawn' then withdraw(id, tags)\n"
     "  elseif not known then\n"
-    "    redis.call('HSET', records, id, head .. alert)\n"
+    "    redis.call('HSET', records, id, head .. tags:sub(1, 16) .. alert)\n"
+    "    redis.call('ZADD', by_device, 0, tags:sub(1, 16) .. id)\n"
     "    if kind ~= 'late' then\n"
     "      for _, other in open_under(tags) do\n"
     "        local opened = redis.call('ZSCORE', open, other:sub(33))\n"
@@ -73,11 +76,14 @@ static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
     "    else close(id, tags, at) end\n"
     "  elseif kind ~= 'late' and redis.call('ZSCORE', open, id) then\n"
     "    local worst = string.char(math.max(known:byte(), head:byte()))\n"
-    "    redis.call('HSET', records, id, worst .. known:sub(2, 10) .. alert)\n"
+    "    redis.call('HSET', records, id, worst .. known:sub(2, 26) .. alert)\n"
     "    if kind == 'resolved' then close(id, tags, at) end\n"
     "  end\n"
     "end\n"
     "local old = redis.call('ZRANGEBYSCORE', expiry, '-inf', ARGV[2], 'LIMIT', 0, 1000)\n"
+    "for _, id in ipairs(old) do\n"
+    "  redis.call('ZREM', by_device, (redis.call('HGET', records, id) or ''):sub(11, 26) .. id)\n"
+    "end\n"
     "if #old > 0 then\n"
     "  for _, key in ipairs({records, acks, withdrawn}) do redis.call('HDEL', key, unpack(old)) end\n"
     "  for _, key in ipairs({past, expiry}) do redis.call('ZREM', key, unpack(old)) end\n"
@@ -94,17 +100,31 @@ static const char reset_script[] =
                                       "end\n"
                                       "return redis.call('ZCARD', current)\n";
 
-/* ARGV: 'open' or 'past', the first rank, the last. Returns the total, then record, score and ack of each. */
-static const char list_script[] =
-    INCIDENT_PRELUDE "local index = ARGV[1] == 'open' and open or past\n"
-                     "local found = {redis.call('ZCARD', index)}\n"
-                     "local page = redis.call('ZREVRANGE', index, ARGV[2], ARGV[3], 'WITHSCORES')\n"
-                     "for i = 1, #page, 2 do\n"
-                     "  found[#found + 1] = redis.call('HGET', records, page[i]) or ''\n"
-                     "  found[#found + 1] = tonumber(page[i + 1])\n"
-                     "  found[#found + 1] = redis.call('HGET', acks, page[i]) or ''\n"
-                     "end\n"
-                     "return found\n";
+/* ARGV: 'open' or 'past', the first rank, the last, and optionally a device's tag. Returns the total, then
+ * record, score and ack of each. */
+static const char list_script[] = INCIDENT_PRELUDE
+    "local index, found = ARGV[1] == 'open' and open or past, {}\n"
+    "local function add(id, score)\n"
+    "  found[#found + 1] = redis.call('HGET', records, id) or ''\n"
+    "  found[#found + 1] = tonumber(score)\n"
+    "  found[#found + 1] = redis.call('HGET', acks, id) or ''\n"
+    "end\n"
+    "if not ARGV[4] then\n"
+    "  found[1] = redis.call('ZCARD', index)\n"
+    "  local page = redis.call('ZREVRANGE', index, ARGV[2], ARGV[3], 'WITHSCORES')\n"
+    "  for i = 1, #page, 2 do add(page[i], page[i + 1]) end\n"
+    "  return found\n"
+    "end\n"
+    "local own, members = {}, redis.call('ZRANGEBYLEX', by_device, '[' .. ARGV[4], '(' .. ARGV[4] .. "
+    "'\\255')\n"
+    "for rank, member in ipairs(members) do\n"
+    "  local score = redis.call('ZSCORE', index, member:sub(17))\n"
+    "  if score then own[#own + 1] = {tonumber(score), rank} end\n"
+    "end\n"
+    "table.sort(own, function(a, b) return a[1] > b[1] or (a[1] == b[1] and a[2] > b[2]) end)\n"
+    "found[1] = #own\n"
+    "for i = ARGV[2] + 1, math.min(ARGV[3] + 1, #own) do add(members[own[i][2]]:sub(17), own[i][1]) end\n"
+    "return found\n";
 
 /* ARGV: an incident, its tag if taken as a device, time and name, a new revision. The first acknowledgement
  * stands until the incident worsens. Returns the ids, or 1 for an incident that is over. */

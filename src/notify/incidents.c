@@ -10,6 +10,7 @@
 #include "notify/incident_scripts.h"
 
 #define SILENCE_END_DIGITS 15
+#define TAG_DIGITS 16
 
 struct sleet_incidents {
     const char *topology;
@@ -155,19 +156,22 @@ static bool read_incident(redisReply *const *parts, bool open, sleet_incident *i
     incident->worst = (sleet_severity)wire_get_bounded(&record, SLEET_SEVERITY_CRITICAL);
     incident->hold = (sleet_held_by)wire_get_bounded(&record, SLEET_HELD_BY_DEFROST);
     incident->opened_at_ms = (int64_t)wire_get_word(&record);
+    wire_get_bytes(&record, TAG_DIGITS);
     wire_get_varint(&ack);
     incident->acked_ms = (int64_t)wire_get_word(&ack);
     incident->acked_by = wire_get_bytes(&ack, ack.left);
     return incident->worst && sleet_alert_unpack(wire_get_bytes(&record, record.left), &incident->latest);
 }
 
-bool sleet_incidents_list(sleet_incidents *incidents, bool open, size_t skip, size_t count,
+bool sleet_incidents_list(sleet_incidents *incidents, bool open, sleet_str device, size_t skip, size_t count,
                           sleet_incident_page *page, sleet_error *err)
 {
     sleet_command command = begin(incidents, list_script);
     sleet_command_add_words(&command, open ? "open" : "past");
     sleet_command_addf(&command, "%zu", skip);
     sleet_command_addf(&command, "%zu", skip + count - 1);
+    if (device.data)
+        sleet_command_addf(&command, "%016" PRIx64, sleet_hash(device, 0));
     const redisReply *reply = call_for_list(incidents, &command, err);
     if (!reply)
         return false;

@@ -72,8 +72,9 @@ typedef struct sleet_incident_page {
 } sleet_incident_page;
 
 /* Open incidents by their opening, or past ones by their end, newest first. `count` is from 1 to
- * SLEET_INCIDENTS_PAGE_MAX. The time that it takes does not grow with `skip`. */
-bool sleet_incidents_list(sleet_incidents *incidents, bool open, size_t skip, size_t count,
+ * SLEET_INCIDENTS_PAGE_MAX. The time that it takes does not grow with `skip`. If `device.data` is set, other
+ * devices' are left out unread. */
+bool sleet_incidents_list(sleet_incidents *incidents, bool open, sleet_str device, size_t skip, size_t count,
                           sleet_incident_page *page, sleet_error *err);
 
 /* `target` is an open incident's id, or a device, for all of its open incidents. Appends each id and a line

@@ -100,9 +100,10 @@ static bool read_states(struct evidence *evidence, sleet_error *err)
 static bool read_incident_list(struct evidence *evidence, sleet_incidents *incidents, bool open,
                                sleet_error *err)
 {
+    sleet_str device = evidence->device ? sleet_str_of(evidence->device) : (sleet_str){0};
     for (size_t skip = 0;; skip += SLEET_INCIDENTS_PAGE_MAX) {
         sleet_incident_page page;
-        if (!sleet_incidents_list(incidents, open, skip, SLEET_INCIDENTS_PAGE_MAX, &page, err) ||
+        if (!sleet_incidents_list(incidents, open, device, skip, SLEET_INCIDENTS_PAGE_MAX, &page, err) ||
             !sleet_evidence_within_bounds(evidence, 0, err))
             return false;
         for (size_t i = 0; i < page.count; i++)

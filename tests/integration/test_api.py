@@ -271,6 +271,20 @@ def test_devices_that_redis_no_longer_has_leave_the_list(deployment):
     settle(api, "the device again", lambda: api.list_all("devices"))
 
 
+def test_past_incidents_expire_and_leave_nothing_in_redis(deployment):
+    deployment.init(partitions=1)
+    deployment.produce([Reading("gone", START, 40), Reading("gone", START + MINUTE, 20)])
+    deployment.run_until_end()
+    keys = f"{deployment.group}:notify:{{v1}}:"
+    with deployment.stack.redis() as redis:
+        # As if it had been recorded long ago.
+        assert redis.zadd(keys + "expiry", {f"TEMP_gone_{START}": 1}, xx=True, ch=True) == 1
+        deployment.produce([Reading("kept", START, 40)])
+        deployment.run_until_end()
+        sizes = [redis.zcard(keys + name) for name in ("open", "past", "expiry", "by_device")]
+        assert (redis.hkeys(keys + "records"), sizes) == ([f"TEMP_kept_{START}".encode()], [1, 0, 0, 1])
+
+
 def test_a_topology_without_devices_has_its_graph(deployment):
     deployment.topology = TEMPERATURE_TOPOLOGY.with_name("word-count.yaml")
     deployment.input = deployment.topic("sentences")
@@ -305,3 +319,5 @@ def test_many_changes_reach_the_lists_while_a_listener_is_stuck(deployment):
     settle(api, "their ends", lambda: not api.get("incidents", status="FIRING", limit=1)["incidents"])
     assert len({i["incidentId"] for i in api.list_all("incidents", limit=550)}) == 2 * len(names)
     assert len(api.get(f"devices/{names[0]}/history")["incidents"]) == 2
+    own = [i for i in api.list_all("incidents", limit=1000) if i["deviceId"] == names[0]]
+    assert api.list_all("incidents", deviceId=names[0], limit=1) == own
