@@ -32,12 +32,15 @@
 
 /* For scripts whose first argument is the time now. */
 #define INCIDENT_ENDINGS                                                                                     \
+    "local function file(id, at)\n"                                                                          \
+    "  redis.call('ZADD', past, at, id)\n"                                                                   \
+    "  redis.call('ZADD', expiry, ARGV[1], id)\n"                                                            \
+    "end\n"                                                                                                  \
     "local function close(id, tags, at)\n"                                                                   \
     "  redis.call('ZREM', open, id)\n"                                                                       \
     "  redis.call('ZREM', current, tags .. id)\n"                                                            \
     "  redis.call('HDEL', live_acks, id)\n"                                                                  \
-    "  redis.call('ZADD', past, at, id)\n"                                                                   \
-    "  redis.call('ZADD', expiry, ARGV[1], id)\n"                                                            \
+    "  file(id, at)\n"                                                                                       \
     "end\n"                                                                                                  \
     "local function withdraw(id, tags)\n"                                                                    \
     "  local opened = redis.call('ZSCORE', open, id)\n"                                                      \
@@ -48,10 +51,23 @@
 
 /* ARGV: now, the oldest time to keep, then six for each alert. An incident ends any earlier one of its device
  * and type, whose resolution a rebuild may have lost. One that a reset ended goes on if it is heard of again.
- * Returns how many it expired. */
+ * An incident's alerts in one batch are applied as one. Returns how many it expired. */
 static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
+    "local notes, firing = {}, {}\n"
     "for i = 3, #ARGV, 6 do\n"
     "  local id, tags, kind, at, head, alert = unpack(ARGV, i, i + 5)\n"
+    "  local note = (kind == 'firing' or kind == 'resolved') and firing[id]\n"
+    "  if note then\n"
+    "    note[5], note[6] = string.char(math.max(note[5]:byte(), head:byte())) .. note[5]:sub(2), alert\n"
+    "    if kind == 'resolved' then note[3], note[4] = kind, at end\n"
+    "  else\n"
+    "    note = {id, tags, kind, at, head, alert}\n"
+    "    notes[#notes + 1] = note\n"
+    "  end\n"
+    "  firing[id] = note[3] == 'firing' and note\n"
+    "end\n"
+    "for _, note in ipairs(notes) do\n"
+    "  local id, tags, kind, at, head, alert = unpack(note)\n"
     "  local known = redis.call('HGET', records, id)\n"
     "  local resumed = known and redis.call('HGET', withdrawn, id)\n"
     "  if resumed then\n"
@@ -73,7 +89,7 @@ static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
     "    if kind == 'firing' then\n"
     "      redis.call('ZADD', open, at, id)\n"
     "      redis.call('ZADD', current, 0, tags .. id)\n"
-    "    else close(id, tags, at) end\n"
+    "    else file(id, at) end\n"
     "  elseif kind ~= 'late' and redis.call('ZSCORE', open, id) then\n"
     "    local worst = string.char(math.max(known:byte(), head:byte()))\n"
     "    redis.call('HSET', records, id, worst .. known:sub(2, 26) .. alert)\n"

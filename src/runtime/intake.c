@@ -67,10 +67,12 @@ static bool make_input(sleet_runtime *runtime, owned_shard *shard, const sleet_f
                        sleet_input *input)
 {
     const sleet_graph *graph = runtime->graph;
-    *input = (sleet_input){.record = fetched->record,
-                           .shard = shard->memory,
-                           .forwarded = fetched->feed == SLEET_FEED_FORWARD,
-                           .rebuilt = fetched->record.offset < shard->published[fetched->feed]};
+    input->record = fetched->record;
+    input->shard = shard->memory;
+    input->input = 0;
+    input->forwarded = fetched->feed == SLEET_FEED_FORWARD;
+    input->rebuilt = fetched->record.offset < shard->published[fetched->feed];
+    input->applied = (sleet_mark){0};
     if (input->forwarded)
         return true;
     if (graph->input_count > 1) {
@@ -80,7 +82,9 @@ static bool make_input(sleet_runtime *runtime, owned_shard *shard, const sleet_f
     return !graph->admits || reading_admit(runtime, shard, input);
 }
 
-static bool process_batch(sleet_runtime *runtime, size_t fetched_count, sleet_error *err)
+/* Inlined, GCC takes this for cold code and copies records with slow string instructions. */
+__attribute__((hot, noinline)) static bool process_batch(sleet_runtime *runtime, size_t fetched_count,
+                                                         sleet_error *err)
 {
     size_t count = 0;
     uint64_t from_input = 0;

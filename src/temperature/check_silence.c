@@ -136,13 +136,18 @@ static void recall_outage(struct visit *visit, int64_t at_ms)
 static void note_message(struct device *device, int64_t at_ms, const sleet_collector *out)
 {
     device->heard_ms = sleet_now_ms(out);
-    device->excused = false;
-    device->heard = at_ms == FAULT_NO_TIME ? HEARD_UNSTAMPED : HEARD_STAMPED;
-    if (at_ms != FAULT_NO_TIME && (!device->stamped || at_ms > device->stamp_ms)) {
+    /* Writing one bit field stalls the reads of its neighbours that follow, and these rarely change. */
+    bool has_time = at_ms != FAULT_NO_TIME;
+    if (device->excused || !has_time || device->heard != HEARD_STAMPED) {
+        device->excused = false;
+        device->heard = has_time ? HEARD_STAMPED : HEARD_UNSTAMPED;
+    }
+    if (has_time && (!device->stamped || at_ms > device->stamp_ms)) {
         if (device->stamped)
             sleet_rhythm_learn(&device->rhythm, at_ms - device->stamp_ms);
+        else
+            device->stamped = true;
         device->stamp_ms = at_ms;
-        device->stamped = true;
     }
     if (sleet_is_rebuilt(out)) {
         device->heard = HEARD_REBUILT;
