@@ -3,21 +3,35 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "engine/outbox.h"
 
 #define BATCH_MAX 512
 #define INIT_TIMEOUT_MS 10000
 #define RECORD_FRAMING_BYTES 256
 #define TIMEOUT_SLACK_MS 2000
+#define PACED_BYTES_MIN 200000 /* With smaller batches, the round trips would cost more than they save. */
+#define TALLIES 1024
+#define TALLIES_PER_TOPIC 257
+#define BATCHED_RECORD_BYTES 16 /* Beside its key, value and headers. */
+
+typedef struct known_topic {
+    rd_kafka_topic_t *handle;
+    int32_t partitions; /* At start-up. Only pacing depends on it. */
+    size_t first_tally;
+} known_topic;
 
 struct sleet_writer {
     rd_kafka_t *client;
     bool transactional;
     size_t record_limit;
     int timeout_ms;   /* librdkafka 2.0.2 does not always end a call whose own time-out has passed. */
-    sleet_buf topics; /* Of rd_kafka_topic_t *. */
+    sleet_buf topics; /* Of known_topic. */
     bool undelivered;
     sleet_error delivery_error;
+
+    size_t batch_bytes;
+    size_t queued_bytes[TALLIES]; /* By partition, since the last flush. Partitions may share a tally. */
 
     /* Records for one topic, placed by key, which librdkafka takes more cheaply together. */
     rd_kafka_topic_t *batch_topic;
@@ -54,30 +68,38 @@ static bool transaction_ok(rd_kafka_error_t *error, const char *doing, sleet_err
     return false;
 }
 
-static rd_kafka_topic_t *topic_handle(sleet_writer *writer, const char *name)
+/* The result lasts until the next call. */
+static known_topic *find_topic(sleet_writer *writer, const char *name)
 {
-    rd_kafka_topic_t **known = (rd_kafka_topic_t **)writer->topics.data;
-    for (size_t i = 0; i < writer->topics.len / sizeof(rd_kafka_topic_t *); i++)
-        if (strcmp(rd_kafka_topic_name(known[i]), name) == 0)
-            return known[i];
-    rd_kafka_topic_t *topic = rd_kafka_topic_new(writer->client, name, NULL);
-    if (topic)
-        sleet_buf_append(&writer->topics, &topic, sizeof(rd_kafka_topic_t *));
-    else
+    size_t count = writer->topics.len / sizeof(known_topic);
+    known_topic *known = (known_topic *)writer->topics.data;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(rd_kafka_topic_name(known[i].handle), name) == 0)
+            return &known[i];
+    known_topic added = {rd_kafka_topic_new(writer->client, name, NULL), 1, count * TALLIES_PER_TOPIC};
+    if (!added.handle) {
         note_failure(writer, name, rd_kafka_last_error());
-    return topic;
+        return NULL;
+    }
+    sleet_buf_append(&writer->topics, &added, sizeof added);
+    return (known_topic *)writer->topics.data + count;
 }
 
 /* Without this, the first record for a topic can wait a second for its metadata. */
 static bool learn_topics(sleet_writer *writer, const sleet_graph *graph, sleet_error *err)
 {
-    topic_handle(writer, graph->forward_topic);
+    find_topic(writer, graph->forward_topic);
     for (size_t i = 0; i < graph->output_topic_count; i++)
-        topic_handle(writer, graph->output_topics[i]);
+        find_topic(writer, graph->output_topics[i]);
     const struct rd_kafka_metadata *metadata = NULL;
     if (!sleet_kafka_ok(rd_kafka_metadata(writer->client, 0, NULL, &metadata, SLEET_KAFKA_TIMEOUT_MS),
                         "reach a broker", err))
         return false;
+    for (int i = 0; i < metadata->topic_cnt; i++) {
+        known_topic *topic = find_topic(writer, metadata->topics[i].topic);
+        if (topic && metadata->topics[i].partition_cnt > 0)
+            topic->partitions = metadata->topics[i].partition_cnt;
+    }
     rd_kafka_metadata_destroy(metadata);
     return true;
 }
@@ -135,6 +157,7 @@ sleet_writer *sleet_writer_new(const sleet_topology *topology, const char *trans
     writer->timeout_ms =
         timeout_ms > 0 && timeout_ms < INT_MAX - TIMEOUT_SLACK_MS ? (int)timeout_ms + TIMEOUT_SLACK_MS : -1;
     writer->record_limit = message_limit > RECORD_FRAMING_BYTES ? message_limit - RECORD_FRAMING_BYTES : 0;
+    writer->batch_bytes = (size_t)sleet_kafka_setting(rd_kafka_conf(client), "batch.size");
     if (learn_topics(writer, &topology->graph, err) &&
         (!transactional_id || transaction_ok(rd_kafka_init_transactions(client, INIT_TIMEOUT_MS),
                                              "start using transactions", err)))
@@ -149,8 +172,8 @@ void sleet_writer_free(sleet_writer *writer)
         return;
     rd_kafka_purge(writer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
     rd_kafka_poll(writer->client, 0);
-    for (size_t i = 0; i < writer->topics.len / sizeof(rd_kafka_topic_t *); i++)
-        rd_kafka_topic_destroy(((rd_kafka_topic_t **)writer->topics.data)[i]);
+    for (size_t i = 0; i < writer->topics.len / sizeof(known_topic); i++)
+        rd_kafka_topic_destroy(((known_topic *)writer->topics.data)[i].handle);
     sleet_kafka_close(writer->client);
     sleet_buf_free(&writer->topics);
     free(writer);
@@ -191,21 +214,45 @@ static void send_single(sleet_writer *writer, const sleet_output *output)
     note_failure(writer, output->topic, code);
 }
 
+/* librdkafka keeps one batch per partition in flight, and its thread spins while a second one waits. So each
+ * partition is given one batch at a time. */
+static void make_room(sleet_writer *writer, const known_topic *topic, const sleet_output *output)
+{
+    int32_t partition =
+        output->partition >= 0 ? output->partition : sleet_java_partition(output->key, topic->partitions);
+    size_t *queued = &writer->queued_bytes[(topic->first_tally + (size_t)partition) % TALLIES];
+    size_t bytes = BATCHED_RECORD_BYTES + output->key.len + output->value.len;
+    for (size_t i = 0; i < output->header_count; i++)
+        bytes += output->headers[i].name.len + output->headers[i].value.len;
+    if (*queued + bytes + RECORD_FRAMING_BYTES > writer->batch_bytes &&
+        writer->batch_bytes >= PACED_BYTES_MIN) {
+        send_batch(writer);
+        rd_kafka_resp_err_t code = rd_kafka_flush(writer->client, writer->timeout_ms);
+        if (code)
+            note_failure(writer, output->topic, code);
+        memset(writer->queued_bytes, 0, sizeof writer->queued_bytes);
+    }
+    *queued += bytes;
+}
+
 static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_error *err)
 {
     sleet_outbox_reader reader;
     sleet_outbox_open(&reader, outbox);
-    const char *topic = NULL;
+    const char *name = NULL;
+    const known_topic *topic = NULL;
     for (sleet_output output; !writer->undelivered && sleet_outbox_next(&reader, &output);) {
         bool single = output.header_count || output.partition >= 0;
-        if (output.topic != topic || single || writer->batch_count == BATCH_MAX)
+        if (output.topic != name || single || writer->batch_count == BATCH_MAX)
             send_batch(writer);
-        if (output.topic != topic) {
-            topic = output.topic;
-            writer->batch_topic = topic_handle(writer, topic);
+        if (output.topic != name) {
+            name = output.topic;
+            topic = find_topic(writer, name);
         }
-        if (!writer->batch_topic)
+        if (!topic)
             break;
+        writer->batch_topic = topic->handle;
+        make_room(writer, topic, &output);
         if (single)
             send_single(writer, &output);
         else
@@ -221,6 +268,7 @@ static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_error *err
 
 static bool send_outboxes(sleet_writer *writer, const sleet_str *outboxes, size_t count, sleet_error *err)
 {
+    memset(writer->queued_bytes, 0, sizeof writer->queued_bytes);
     for (size_t i = 0; i < count; i++)
         if (!send_outbox(writer, outboxes[i], err))
             return false;
