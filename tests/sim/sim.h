@@ -219,7 +219,8 @@ struct replica {
     store_client store;
     world *world;
     int number;
-    int identity;           /* Its group instance and transactional id. */
+    int identity; /* Its group instance and transactional id. */
+    sleet_topology topology;
     sleet_runtime *runtime; /* NULL once it has exited. */
     _Atomic bool stop;
     bool dead;

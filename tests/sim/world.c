@@ -86,17 +86,23 @@ static uint64_t host_random(void *context)
     return below(context, UINT64_MAX);
 }
 
-static const sleet_topology *shipped_topology(void)
+/* Starting a topology changes its components, so replicas that run together each need their own. */
+static sleet_topology planned_topology(const plan *plan, size_t replica_number)
 {
-    static sleet_topology *topology;
+    static sleet_topology *loaded[REPLICAS_MAX];
     sleet_error err;
-    if (!topology)
-        topology = sleet_topology_load(SLEET_SOURCE_DIR "/topologies/temperature.yaml",
-                                       &sleet_builtin_registry, NULL, 0, &err);
-    if (!topology) {
+    if (!loaded[replica_number])
+        loaded[replica_number] = sleet_topology_load(SLEET_SOURCE_DIR "/topologies/temperature.yaml",
+                                                     &sleet_builtin_registry, NULL, 0, &err);
+    if (!loaded[replica_number]) {
         fprintf(stderr, "%s\n", err.message);
         exit(2);
     }
+    sleet_topology topology = *loaded[replica_number];
+    topology.exactly_once = plan->exactly_once;
+    topology.graph.workers = plan->workers;
+    topology.max_pending = plan->max_pending;
+    topology.checkpoint_interval_ms = plan->checkpoint_interval_ms;
     return topology;
 }
 
@@ -108,12 +114,7 @@ world *world_new(const plan *plan, coverage *coverage)
     world->random = plan->seed;
     world->host = (sleet_host){host_wall_ms, host_steady_ms, host_random, world};
     world->replicas_wanted = plan->replicas;
-
-    world->topology = *shipped_topology();
-    world->topology.exactly_once = plan->exactly_once;
-    world->topology.graph.workers = plan->workers;
-    world->topology.max_pending = plan->max_pending;
-    world->topology.checkpoint_interval_ms = plan->checkpoint_interval_ms;
+    world->topology = planned_topology(plan, 0);
 
     for (int feed = 0; feed < SLEET_FEEDS; feed++) {
         world->kafka.partition_count[feed] = plan->partitions;
@@ -143,7 +144,8 @@ replica *replica_new(world *world, int identity)
 void replica_open(replica *self)
 {
     world *world = self->world;
-    self->runtime = sleet_runtime_new(&(sleet_runtime_options){.topology = &world->topology,
+    self->topology = planned_topology(&world->plan, (size_t)self->number);
+    self->runtime = sleet_runtime_new(&(sleet_runtime_options){.topology = &self->topology,
                                                                .broker = &self->broker,
                                                                .store = &self->store.calls,
                                                                .host = &world->host,
