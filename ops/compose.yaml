@@ -44,7 +44,7 @@ services:
 
   redis:
     image: redis:7.4-alpine
-    command: redis-server --appendonly yes --appendfsync everysec --maxmemory-policy noeviction
+    command: redis-server --appendonly yes --appendfsync everysec --maxmemory-policy noeviction --rdbcompression no
     ports:
       - 127.0.0.1:${REDIS_PORT:-6379}:6379
 

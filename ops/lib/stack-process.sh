@@ -82,7 +82,7 @@ END
 start_redis() {
     need_command redis-server redis-server
     launch redis redis-server --bind 127.0.0.1 --port "$REDIS_PORT" --dir "$STACK/redis" \
-        --appendonly yes --appendfsync everysec --maxmemory-policy noeviction
+        --appendonly yes --appendfsync everysec --maxmemory-policy noeviction --rdbcompression no
 }
 
 start_server() {

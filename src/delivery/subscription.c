@@ -56,8 +56,8 @@ static rd_kafka_t *open_consumer(const sleet_subscription_source *source, sleet_
     const sleet_pair defaults[] = {
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
-        /* A replica may have many sole readers, and each queued record takes about a kilobyte. */
-        {"queued.min.messages", source->sole ? "10000" : "100000"},
+        /* A replica may have many readers, and each queued record takes about a kilobyte. */
+        {"queued.min.messages", "10000"},
         {"queued.max.messages.kbytes", "32768"},
         {"fetch.queue.backoff.ms", sleet_kafka_has_queue_backoff() ? "10" : NULL},
         /* This is how soon a new topic or partition is noticed. */

@@ -30,46 +30,62 @@
     "  return ipairs(redis.call('ZRANGEBYLEX', current, '[' .. tags, '(' .. tags .. '\\255'))\n"             \
     "end\n"
 
-/* For scripts whose first argument is the time now. */
+/* For scripts whose first argument is the time now. Writes wait for `flush`, as one command costs less than
+ * many. `busy` holds the ids and tags that would read wrongly until then. */
 #define INCIDENT_ENDINGS                                                                                     \
+    "local queues, busy = {}, {}\n"                                                                          \
+    "local function queue(verb, key, first, second)\n"                                                       \
+    "  local commands = queues[verb] or {}\n"                                                                \
+    "  local command = commands[key] or {verb, key}\n"                                                       \
+    "  local size = #command\n"                                                                              \
+    "  queues[verb], commands[key], command[size + 1], command[size + 2] = commands, command, first, "       \
+    "second\n"                                                                                               \
+    "  if size > 4000 then commands[key] = nil; redis.call(unpack(command)) end\n"                           \
+    "end\n"                                                                                                  \
+    "local function flush()\n"                                                                               \
+    "  for _, commands in pairs(queues) do\n"                                                                \
+    "    for _, command in pairs(commands) do redis.call(unpack(command)) end\n"                             \
+    "  end\n"                                                                                                \
+    "  queues, busy = {}, {}\n"                                                                              \
+    "end\n"                                                                                                  \
     "local function file(id, at)\n"                                                                          \
-    "  redis.call('ZADD', past, at, id)\n"                                                                   \
-    "  redis.call('ZADD', expiry, ARGV[1], id)\n"                                                            \
+    "  queue('ZADD', past, at, id)\n"                                                                        \
+    "  queue('ZADD', expiry, ARGV[1], id)\n"                                                                 \
     "end\n"                                                                                                  \
     "local function close(id, tags, at)\n"                                                                   \
-    "  redis.call('ZREM', open, id)\n"                                                                       \
-    "  redis.call('ZREM', current, tags .. id)\n"                                                            \
-    "  redis.call('HDEL', live_acks, id)\n"                                                                  \
+    "  busy[id], busy[tags] = true, true\n"                                                                  \
+    "  queue('ZREM', open, id)\n"                                                                            \
+    "  queue('ZREM', current, tags .. id)\n"                                                                 \
+    "  queue('HDEL', live_acks, id)\n"                                                                       \
     "  file(id, at)\n"                                                                                       \
     "end\n"                                                                                                  \
     "local function withdraw(id, tags)\n"                                                                    \
     "  local opened = redis.call('ZSCORE', open, id)\n"                                                      \
     "  if not opened then return end\n"                                                                      \
-    "  redis.call('HSET', withdrawn, id, opened)\n"                                                          \
+    "  queue('HSET', withdrawn, id, opened)\n"                                                               \
     "  close(id, tags, redis.call('GET', reset) or ARGV[1])\n"                                               \
     "end\n"
 
-/* ARGV: now, the oldest time to keep, then six for each alert. An incident ends any earlier one of its device
+/* ARGV: now, the oldest time to keep, then five for each note. An incident ends any earlier one of its device
  * and type, whose resolution a rebuild may have lost. One that a reset ended goes on if it is heard of again.
- * An incident's alerts in one batch are applied as one. Returns how many it expired. */
+ * Returns how many it expired. */
 static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
-    "local notes, firing = {}, {}\n"
-    "for i = 3, #ARGV, 6 do\n"
-    "  local id, tags, kind, at, head, alert = unpack(ARGV, i, i + 5)\n"
-    "  local note = (kind == 'firing' or kind == 'resolved') and firing[id]\n"
-    "  if note then\n"
-    "    note[5], note[6] = string.char(math.max(note[5]:byte(), head:byte())) .. note[5]:sub(2), alert\n"
-    "    if kind == 'resolved' then note[3], note[4] = kind, at end\n"
-    "  else\n"
-    "    note = {id, tags, kind, at, head, alert}\n"
-    "    notes[#notes + 1] = note\n"
+    "local function add(id, tags, kind, at, record)\n"
+    "  if kind ~= 'late' then\n"
+    "    for _, other in open_under(tags) do\n"
+    "      local opened = redis.call('ZSCORE', open, other:sub(33))\n"
+    "      if tonumber(opened or 0) <= tonumber(at) then close(other:sub(33), tags, at) end\n"
+    "    end\n"
     "  end\n"
-    "  firing[id] = note[3] == 'firing' and note\n"
+    "  queue('HSET', records, id, record)\n"
+    "  queue('ZADD', by_device, '0', tags:sub(1, 16) .. id)\n"
+    "  if kind ~= 'firing' then return file(id, at) end\n"
+    "  busy[tags] = true\n"
+    "  queue('ZADD', open, at, id)\n"
+    "  queue('ZADD', current, '0', tags .. id)\n"
     "end\n"
-    "for _, note in ipairs(notes) do\n"
-    "  local id, tags, kind, at, head, alert = unpack(note)\n"
-    "  local known = redis.call('HGET', records, id)\n"
-    "  local resumed = known and redis.call('HGET', withdrawn, id)\n"
+    "local function update(id, tags, kind, at, record, known)\n"
+    "  local resumed = redis.call('HGET', withdrawn, id)\n"
     "  if resumed then\n"
     "    redis.call('HDEL', withdrawn, id)\n"
     "    for _, key in ipairs({past, expiry}) do redis.call('ZREM', key, id) end\n"
@@ -77,25 +93,21 @@ static const char record_script[] = INCIDENT_PRELUDE INCIDENT_ENDINGS
     "    redis.call('ZADD', current, 0, tags .. id)\n"
     "  end\n"
     "  if kind == 'withdrawn' then withdraw(id, tags)\n"
-    "  elseif not known then\n"
-    "    redis.call('HSET', records, id, head .. tags:sub(1, 16) .. alert)\n"
-    "    redis.call('ZADD', by_device, 0, tags:sub(1, 16) .. id)\n"
-    "    if kind ~= 'late' then\n"
-    "      for _, other in open_under(tags) do\n"
-    "        local opened = redis.call('ZSCORE', open, other:sub(33))\n"
-    "        if tonumber(opened or 0) <= tonumber(at) then close(other:sub(33), tags, at) end\n"
-    "      end\n"
-    "    end\n"
-    "    if kind == 'firing' then\n"
-    "      redis.call('ZADD', open, at, id)\n"
-    "      redis.call('ZADD', current, 0, tags .. id)\n"
-    "    else file(id, at) end\n"
     "  elseif kind ~= 'late' and redis.call('ZSCORE', open, id) then\n"
-    "    local worst = string.char(math.max(known:byte(), head:byte()))\n"
-    "    redis.call('HSET', records, id, worst .. known:sub(2, 26) .. alert)\n"
+    "    local worst = string.char(math.max(known:byte(), record:byte()))\n"
+    "    queue('HSET', records, id, worst .. known:sub(2, 26) .. record:sub(27))\n"
     "    if kind == 'resolved' then close(id, tags, at) end\n"
     "  end\n"
     "end\n"
+    "for i = 3, #ARGV, 5 do\n"
+    "  local id, tags, kind, at, record = unpack(ARGV, i, i + 4)\n"
+    "  if busy[id] or busy[tags] then flush() end\n"
+    "  busy[id] = true\n"
+    "  local known = redis.call('HGET', records, id)\n"
+    "  if known then update(id, tags, kind, at, record, known)\n"
+    "  elseif kind ~= 'withdrawn' then add(id, tags, kind, at, record) end\n"
+    "end\n"
+    "flush()\n"
     "local old = redis.call('ZRANGEBYSCORE', expiry, '-inf', ARGV[2], 'LIMIT', 0, 1000)\n"
     "for _, id in ipairs(old) do\n"
     "  redis.call('ZREM', by_device, (redis.call('HGET', records, id) or ''):sub(11, 26) .. id)\n"
@@ -114,6 +126,7 @@ static const char reset_script[] =
                                       "  withdraw(member:sub(33), member:sub(1, 32))\n"
                                       "  redis.call('ZREM', current, member)\n"
                                       "end\n"
+                                      "flush()\n"
                                       "return redis.call('ZCARD', current)\n";
 
 /* ARGV: 'open' or 'past', the first rank, the last, and optionally a device's tag. Returns the total, then

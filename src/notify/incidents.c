@@ -11,6 +11,7 @@
 
 #define SILENCE_END_DIGITS 15
 #define TAG_DIGITS 16
+#define NOTES_PER_CALL 256 /* Redis serves nobody else meanwhile. */
 
 struct sleet_incidents {
     const char *topology;
@@ -83,43 +84,6 @@ static const redisReply *call_for_list(sleet_incidents *incidents, sleet_command
     return incidents->listed;
 }
 
-static void note(sleet_buf *batch, const char *kind, const sleet_alert *alert, sleet_held_by hold,
-                 int64_t at_ms)
-{
-    sleet_buf part = {0};
-    wire_put_str(batch, sleet_alert_incident(alert));
-    sleet_buf_printf(&part, "%016" PRIx64 "%016" PRIx64, sleet_hash(alert->device, 0),
-                     sleet_hash(alert->type, 0));
-    wire_put_str(batch, sleet_buf_str(&part));
-    wire_put_str(batch, sleet_str_of(kind));
-
-    part.len = 0;
-    sleet_json_write_i64(&part, at_ms);
-    wire_put_str(batch, sleet_buf_str(&part));
-
-    part.len = 0;
-    wire_put_varint(&part, sleet_alert_severity(alert));
-    wire_put_varint(&part, hold);
-    wire_put_word(&part, (uint64_t)at_ms);
-    wire_put_str(batch, sleet_buf_str(&part));
-
-    part.len = 0;
-    sleet_alert_pack(alert, &part);
-    wire_put_str(batch, sleet_buf_str(&part));
-    sleet_buf_free(&part);
-}
-
-void sleet_incidents_note(sleet_buf *batch, const sleet_alert *alert, sleet_held_by hold, int64_t now_ms)
-{
-    const char *kind = sleet_alert_is_resolved(alert) ? "resolved" : "firing";
-    note(batch, alert->late ? "late" : kind, alert, hold, sleet_alert_at_ms(alert, now_ms));
-}
-
-void sleet_incidents_note_withdrawal(sleet_buf *batch, const sleet_alert *alert)
-{
-    note(batch, "withdrawn", alert, SLEET_HELD_BY_NOTHING, 0);
-}
-
 bool sleet_incidents_reset(sleet_incidents *incidents, sleet_error *err)
 {
     int64_t now_ms = sleet_wall_ms();
@@ -133,19 +97,87 @@ bool sleet_incidents_reset(sleet_incidents *incidents, sleet_error *err)
     return true;
 }
 
-bool sleet_incidents_record(sleet_incidents *incidents, sleet_str batch, int64_t history_ms, bool *more,
-                            sleet_error *err)
+/* What stands for a device or a type in the indexes. */
+static void put_tag(sleet_buf *out, sleet_str name)
 {
+    uint64_t hash = sleet_hash(name, 0);
+    char *digits = sleet_buf_reserve(out, TAG_DIGITS);
+    for (size_t at = TAG_DIGITS; at-- > 0; hash >>= 4)
+        digits[at] = "0123456789abcdef"[hash & 15];
+    out->len += TAG_DIGITS;
+}
+
+static void add_tag(sleet_command *command, sleet_str device)
+{
+    sleet_buf tag = {0};
+    put_tag(&tag, device);
+    sleet_command_addf(command, "%s", sleet_buf_text(&tag));
+    sleet_buf_free(&tag);
+}
+
+/* Appends its arguments for record_script, each with its size. */
+static void put_note(sleet_buf *arguments, const sleet_incident_note *note, sleet_buf *part)
+{
+    static const char *const kinds[] = {[SLEET_NOTE_FIRING] = "firing",
+                                        [SLEET_NOTE_RESOLVED] = "resolved",
+                                        [SLEET_NOTE_LATE] = "late",
+                                        [SLEET_NOTE_WITHDRAWN] = "withdrawn"};
+    sleet_alert alert;
+    sleet_alert_unpack(sleet_buf_str(&note->latest), &alert);
+    wire_put_str(arguments, sleet_alert_incident(&alert));
+
+    part->len = 0;
+    put_tag(part, alert.device);
+    put_tag(part, alert.type);
+    wire_put_str(arguments, sleet_buf_str(part));
+    wire_put_str(arguments, sleet_str_of(kinds[note->kind]));
+
+    part->len = 0;
+    sleet_json_write_i64(part, note->at_ms);
+    wire_put_str(arguments, sleet_buf_str(part));
+
+    part->len = 0;
+    wire_put_varint(part, note->worst);
+    wire_put_varint(part, note->hold);
+    wire_put_word(part, (uint64_t)note->first_ms);
+    put_tag(part, alert.device);
+    sleet_buf_append(part, note->latest.data, note->latest.len);
+    wire_put_str(arguments, sleet_buf_str(part));
+}
+
+static bool record_notes(sleet_incidents *incidents, const sleet_incident_batch *batch, size_t from,
+                         size_t to, int64_t history_ms, long long *expired, sleet_error *err)
+{
+    sleet_buf arguments = {0};
+    sleet_buf part = {0};
+    for (size_t i = from; i < to; i++)
+        put_note(&arguments, &batch->notes[i], &part);
+
     int64_t now_ms = sleet_wall_ms();
     sleet_command command = begin(incidents, record_script);
     sleet_command_addf(&command, "%" PRId64, now_ms);
     sleet_command_addf(&command, "%" PRId64, now_ms - history_ms);
-    for (wire_reader reader = wire_read(batch); reader.left;)
+    for (wire_reader reader = wire_read(sleet_buf_str(&arguments)); reader.left;)
         sleet_command_add(&command, wire_get_str(&reader));
-    long long expired = 0;
-    bool ok = call_for_number(incidents, &command, &expired, err);
-    *more = expired > 0;
+    bool ok = call_for_number(incidents, &command, expired, err);
+    sleet_buf_free(&arguments);
+    sleet_buf_free(&part);
     return ok;
+}
+
+bool sleet_incidents_record(sleet_incidents *incidents, const sleet_incident_batch *batch, int64_t history_ms,
+                            bool *more, sleet_error *err)
+{
+    long long expired = 0;
+    size_t from = 0;
+    do {
+        size_t to = batch->count - from > NOTES_PER_CALL ? from + NOTES_PER_CALL : batch->count;
+        if (!record_notes(incidents, batch, from, to, history_ms, &expired, err))
+            return false;
+        from = to;
+    } while (from < batch->count);
+    *more = expired > 0;
+    return true;
 }
 
 static bool read_incident(redisReply *const *parts, bool open, sleet_incident *incident)
@@ -171,7 +203,7 @@ bool sleet_incidents_list(sleet_incidents *incidents, bool open, sleet_str devic
     sleet_command_addf(&command, "%zu", skip);
     sleet_command_addf(&command, "%zu", skip + count - 1);
     if (device.data)
-        sleet_command_addf(&command, "%016" PRIx64, sleet_hash(device, 0));
+        add_tag(&command, device);
     const redisReply *reply = call_for_list(incidents, &command, err);
     if (!reply)
         return false;
@@ -204,7 +236,7 @@ bool sleet_incidents_ack(sleet_incidents *incidents, sleet_str target, const cha
     sleet_buf_append_text(&signature, by);
     sleet_command command = begin(incidents, ack_script);
     sleet_command_add(&command, target);
-    sleet_command_addf(&command, "%016" PRIx64, sleet_hash(target, 0));
+    add_tag(&command, target);
     sleet_command_add(&command, sleet_buf_str(&signature));
     add_new_revision(&command);
     redisReply *reply = sleet_link_call(incidents->link, &command, err);

@@ -5,6 +5,7 @@
 #define SLEET_NOTIFY_INCIDENTS_H
 
 #include "notify/controls.h"
+#include "notify/incident_batch.h"
 #include "notify/link.h"
 #include "topology/topology.h"
 
@@ -18,12 +19,6 @@
 #define SLEET_NOTE_BYTES_MAX 1024 /* Of a name, a reason or a pattern. */
 
 typedef struct sleet_incidents sleet_incidents;
-
-typedef enum sleet_held_by {
-    SLEET_HELD_BY_NOTHING,
-    SLEET_HELD_BY_SILENCE,
-    SLEET_HELD_BY_DEFROST,
-} sleet_held_by;
 
 typedef struct sleet_incident {
     sleet_alert latest;
@@ -49,20 +44,14 @@ sleet_incidents *sleet_incidents_new(const sleet_topology *topology, int64_t pat
 void sleet_incidents_free(sleet_incidents *incidents);
 sleet_link *sleet_incidents_link(sleet_incidents *incidents);
 
-/* Adds an alert to a batch, which starts empty. */
-void sleet_incidents_note(sleet_buf *batch, const sleet_alert *alert, sleet_held_by hold, int64_t now_ms);
-
-/* Ends the alert's incident, if it is open, as sleet_incidents_reset would have. */
-void sleet_incidents_note_withdrawal(sleet_buf *batch, const sleet_alert *alert);
-
 /* For when the detector has forgotten what is open, so that no resolution will come: ends those incidents and
  * their reminders, until an alert names one again. */
 bool sleet_incidents_reset(sleet_incidents *incidents, sleet_error *err);
 
 /* Applies a batch, which may have been applied before, and forgets some of what was recorded as over before
  * `history_ms`. Sets `more` if it should be called again for that. */
-bool sleet_incidents_record(sleet_incidents *incidents, sleet_str batch, int64_t history_ms, bool *more,
-                            sleet_error *err);
+bool sleet_incidents_record(sleet_incidents *incidents, const sleet_incident_batch *batch, int64_t history_ms,
+                            bool *more, sleet_error *err);
 
 /* Its contents are valid until the next call that lists something. */
 typedef struct sleet_incident_page {

@@ -12,12 +12,20 @@
 #include "base/log.h"
 #include "notify/incidents.h"
 
-/* Redis serves nobody else while it applies a batch. */
-#define BATCH_RECORDS 256
+/* From this many incidents on, a batch waits a little for their further alerts. */
+#define STORM_NOTES 256
+#define STORM_GATHER_MS 1000
+#define BATCH_BYTES (32 << 20)
+#define READ_RECORDS 1024
 #define PATIENCE_MS 1000
 #define RETRY_MS 1000
 #define EXPIRE_EVERY_MS 3600000
 #define STOP_KAFKA_MS 3000
+
+struct start {
+    int32_t partition;
+    int64_t offset;
+};
 
 struct sleet_recorder {
     const sleet_alert_topic *topic;
@@ -34,25 +42,31 @@ struct sleet_recorder {
     sleet_intake intake;
     sleet_incidents *incidents;
     sleet_controls controls;
-    rd_kafka_message_t *records[BATCH_RECORDS]; /* Read, but not yet recorded. */
+    rd_kafka_message_t *records[READ_RECORDS];
     size_t record_count;
-    int64_t due_ms; /* With no new records. */
+    size_t noted_count; /* Those records are in the batch, and destroyed. */
+    sleet_incident_batch batch;
+    sleet_buf starts; /* Of struct start, for all that is read and not yet recorded. */
+    int64_t gather_until_ms;
+    int64_t due_ms; /* To try again, or to expire incidents. */
     bool failing;
 };
 
 static int64_t oldest(void *context, int32_t partition)
 {
-    const sleet_recorder *recorder = context;
-    for (size_t i = 0; i < recorder->record_count; i++)
-        if (recorder->records[i]->partition == partition)
-            return recorder->records[i]->offset;
+    const sleet_buf *starts = &((const sleet_recorder *)context)->starts;
+    for (size_t i = starts->len / sizeof(struct start); i-- > 0;)
+        if (((const struct start *)starts->data)[i].partition == partition)
+            return ((const struct start *)starts->data)[i].offset;
     return INT64_MAX;
 }
 
-static void drop_records(sleet_recorder *recorder)
+static void drop_unrecorded(sleet_recorder *recorder)
 {
-    while (recorder->record_count > 0)
-        rd_kafka_message_destroy(recorder->records[--recorder->record_count]);
+    while (recorder->noted_count < recorder->record_count)
+        rd_kafka_message_destroy(recorder->records[recorder->noted_count++]);
+    sleet_incident_batch_clear(&recorder->batch);
+    sleet_buf_free(&recorder->starts);
 }
 
 static sleet_held_by hold_of(const sleet_recorder *recorder, const sleet_alert *alert, int64_t now_ms)
@@ -63,44 +77,64 @@ static sleet_held_by hold_of(const sleet_recorder *recorder, const sleet_alert *
                                                                       : SLEET_HELD_BY_NOTHING;
 }
 
-/* Records that are no alerts are passed over. The channels warn of them. */
-static bool record(sleet_recorder *recorder, bool *more, sleet_error *err)
+static void read_records(sleet_recorder *recorder)
 {
-    sleet_buf batch = {0};
-    int64_t now_ms = sleet_wall_ms();
-    bool ok = sleet_incidents_controls(recorder->incidents, &recorder->controls, err);
-    for (size_t i = 0; ok && i < recorder->record_count; i++) {
-        sleet_alert alert;
-        if (!sleet_intake_read(&recorder->intake, recorder->records[i], &alert, err)) {
-            ok = err->kind == SLEET_ERR_INPUT;
-            continue;
-        }
-        sleet_incidents_note(&batch, &alert, hold_of(recorder, &alert, now_ms), now_ms);
-        if (sleet_published_ms(recorder->records[i]) < recorder->controls.reset_ms)
-            sleet_incidents_note_withdrawal(&batch, &alert);
+    recorder->record_count = recorder->noted_count = 0;
+    if (recorder->starts.len == 0)
+        recorder->gather_until_ms = sleet_steady_ms() + STORM_GATHER_MS;
+    for (rd_kafka_message_t *next;
+         recorder->record_count < READ_RECORDS && (next = sleet_subscription_next(recorder->subscription));) {
+        if (oldest(recorder, next->partition) == INT64_MAX)
+            sleet_buf_append(&recorder->starts, &(struct start){next->partition, next->offset},
+                             sizeof(struct start));
+        recorder->records[recorder->record_count++] = next;
     }
-    ok = ok && sleet_incidents_record(recorder->incidents, sleet_buf_str(&batch),
-                                      recorder->topic->policy->history_ms, more, err);
-    sleet_buf_free(&batch);
-    return ok;
+}
+
+/* Records that are no alerts are passed over. The channels warn of them. */
+static bool note_records(sleet_recorder *recorder, sleet_error *err)
+{
+    int64_t now_ms = sleet_wall_ms();
+    if (recorder->noted_count < recorder->record_count &&
+        !sleet_incidents_controls(recorder->incidents, &recorder->controls, err))
+        return false;
+    while (recorder->noted_count < recorder->record_count) {
+        rd_kafka_message_t *record = recorder->records[recorder->noted_count];
+        sleet_alert alert;
+        if (record->payload && sleet_intake_read(&recorder->intake, record, &alert, err)) {
+            sleet_incident_batch_add(&recorder->batch, &alert, hold_of(recorder, &alert, now_ms), now_ms);
+            if (sleet_published_ms(record) < recorder->controls.reset_ms)
+                sleet_incident_batch_withdraw(&recorder->batch, &alert);
+        } else if (record->payload && err->kind != SLEET_ERR_INPUT) {
+            return false;
+        }
+        rd_kafka_message_destroy(record);
+        recorder->noted_count++;
+    }
+    return true;
+}
+
+static bool is_gathering(const sleet_recorder *recorder)
+{
+    return recorder->batch.count >= STORM_NOTES && recorder->batch.bytes < BATCH_BYTES &&
+           sleet_steady_ms() < recorder->gather_until_ms;
 }
 
 /* Returns when to call again. */
 static int64_t take_turn(sleet_recorder *recorder)
 {
-    for (rd_kafka_message_t *next; recorder->record_count < BATCH_RECORDS &&
-                                   (next = sleet_subscription_next(recorder->subscription));) {
-        if (next->payload)
-            recorder->records[recorder->record_count++] = next;
-        else
-            rd_kafka_message_destroy(next);
-    }
-    if ((recorder->failing || recorder->record_count == 0) && sleet_steady_ms() < recorder->due_ms)
+    if (!recorder->failing)
+        read_records(recorder);
+    if ((recorder->failing || recorder->starts.len == 0) && sleet_steady_ms() < recorder->due_ms)
         return recorder->due_ms;
 
     sleet_error err;
     bool more = false;
-    bool ok = record(recorder, &more, &err);
+    bool ok = note_records(recorder, &err);
+    if (ok && !recorder->failing && is_gathering(recorder))
+        return recorder->record_count ? 0 : recorder->gather_until_ms;
+    ok = ok && sleet_incidents_record(recorder->incidents, &recorder->batch,
+                                      recorder->topic->policy->history_ms, &more, &err);
     if (!ok && !recorder->failing)
         sleet_log(SLEET_LOG_WARN, "incidents: cannot record them for now; they wait in Kafka: %s",
                   err.message);
@@ -108,7 +142,7 @@ static int64_t take_turn(sleet_recorder *recorder)
     recorder->due_ms = sleet_steady_ms() + (ok && !more ? EXPIRE_EVERY_MS : RETRY_MS);
     if (!ok)
         return recorder->due_ms;
-    drop_records(recorder);
+    drop_unrecorded(recorder);
     return 0;
 }
 
@@ -124,15 +158,15 @@ static void *run(void *argument)
         due_ms = sleet_earlier(due_ms, sleet_subscription_serve(recorder->subscription));
         if (sleet_subscription_revoked(recorder->subscription)) {
             sleet_subscription_release(recorder->subscription);
-            drop_records(recorder);
+            drop_unrecorded(recorder);
         }
         poll(&(struct pollfd){.fd = recorder->wake_fd, .events = POLLIN}, 1,
              (int)sleet_later(due_ms - sleet_steady_ms(), 0));
     }
     /* Its records must be destroyed before the consumer, and would then no longer hold commits back. */
-    if (recorder->record_count)
+    if (recorder->starts.len)
         sleet_subscription_release(recorder->subscription);
-    drop_records(recorder);
+    drop_unrecorded(recorder);
     sleet_subscription_close(recorder->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return NULL;
 }
