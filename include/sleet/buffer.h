@@ -40,6 +40,10 @@ static inline bool sleet_str_equal(sleet_str a, sleet_str b)
     /* Most keys and names are this short, and comparisons of a fixed size need no call. */
     if (a.len >= 8 && a.len <= 16)
         return memcmp(a.data, b.data, 8) == 0 && memcmp(a.data + a.len - 8, b.data + a.len - 8, 8) == 0;
+    if (a.len >= 4 && a.len < 8)
+        return memcmp(a.data, b.data, 4) == 0 && memcmp(a.data + a.len - 4, b.data + a.len - 4, 4) == 0;
+    if (a.len > 16 && a.len <= 32)
+        return memcmp(a.data, b.data, 16) == 0 && memcmp(a.data + a.len - 16, b.data + a.len - 16, 16) == 0;
     return a.len == 0 || memcmp(a.data, b.data, a.len) == 0;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SLEET_CODEC_H
 #define SLEET_CODEC_H
 
+#include <sleet/collector.h>
 #include <sleet/config.h>
 #include <sleet/json.h>
 
@@ -44,6 +45,9 @@ void sleet_decoder_free(sleet_decoder *decoder);
  * fail with SLEET_ERR_RETRY.
  */
 bool sleet_decoder_read(sleet_decoder *decoder, sleet_str bytes, sleet_json_value *values, sleet_error *err);
+
+/* Call it before sleet_decoder_read, if that gets the values of input records. It makes JSON cheaper. */
+void sleet_decoder_look_ahead(sleet_decoder *decoder, const sleet_collector *out);
 
 /* The whole record as JSON text, valid until the decoder's next call. JSON is passed on unchecked. Fails as
  * sleet_decoder_read does. */

@@ -59,6 +59,10 @@ bool sleet_is_rebuilt(const sleet_collector *out);
 /* The record that the current tuple came from. NULL behind a grouping by key, and for a timer or a tick. */
 const sleet_record *sleet_record_of(const sleet_collector *out);
 
+/* The values of the current record and of those that this thread is about to read, up to `most`, for work
+ * that costs less in bulk. Returns how many, which may be 0. */
+size_t sleet_upcoming_values(const sleet_collector *out, sleet_str *values, size_t most);
+
 /* How many tuples the current one stands for. Always 1, but for a bolt that set `counts_only`. */
 uint64_t sleet_tuple_count(const sleet_collector *out);
 

@@ -6,6 +6,7 @@
 #include "avro/catalog.h"
 #include "avro/format.h"
 #include "avro/reader.h"
+#include "codec/json_batch.h"
 
 struct sleet_codec {
     sleet_avro_format format;
@@ -16,6 +17,7 @@ struct sleet_codec {
 
 struct sleet_decoder {
     const sleet_codec *codec;
+    sleet_json_batch *batch;
     sleet_json_reader *json;
     sleet_avro_reader *avro;
 };
@@ -79,8 +81,8 @@ bool sleet_codec_admit(sleet_codec *codec, sleet_str bytes, sleet_error *err)
 sleet_decoder *sleet_decoder_new(sleet_codec *codec, const char *const *sources, size_t count)
 {
     sleet_decoder *decoder = sleet_alloc(1, sizeof *decoder);
-    *decoder =
-        (sleet_decoder){codec, sleet_json_reader_new(sources, count), sleet_avro_reader_new(sources, count)};
+    *decoder = (sleet_decoder){codec, sleet_json_batch_new(sources, count),
+                               sleet_json_reader_new(sources, count), sleet_avro_reader_new(sources, count)};
     return decoder;
 }
 
@@ -88,6 +90,7 @@ void sleet_decoder_free(sleet_decoder *decoder)
 {
     if (!decoder)
         return;
+    sleet_json_batch_free(decoder->batch);
     sleet_json_reader_free(decoder->json);
     sleet_avro_reader_free(decoder->avro);
     free(decoder);
@@ -110,9 +113,18 @@ static const sleet_avro_plan *plan_for(const sleet_codec *codec, sleet_str *byte
 bool sleet_decoder_read(sleet_decoder *decoder, sleet_str bytes, sleet_json_value *values, sleet_error *err)
 {
     if (!decoder->codec->reads_avro)
-        return sleet_json_read(decoder->json, bytes, values, err);
+        return sleet_json_batch_take(decoder->batch, bytes, values) ||
+               sleet_json_read(decoder->json, bytes, values, err);
     const sleet_avro_plan *plan = plan_for(decoder->codec, &bytes, err);
     return plan && sleet_avro_read(decoder->avro, plan, bytes, values, err);
+}
+
+void sleet_decoder_look_ahead(sleet_decoder *decoder, const sleet_collector *out)
+{
+    if (decoder->codec->reads_avro || !sleet_json_batch_is_spent(decoder->batch))
+        return;
+    sleet_str values[SLEET_JSON_BATCH_TEXTS];
+    sleet_json_batch_fill(decoder->batch, values, sleet_upcoming_values(out, values, SLEET_COUNT(values)));
 }
 
 bool sleet_decoder_json(sleet_decoder *decoder, sleet_str bytes, sleet_str *json, sleet_error *err)

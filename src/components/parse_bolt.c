@@ -230,6 +230,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
 {
     struct parser *parser = self;
     const struct parse_config *config = parser->config;
+    sleet_decoder_look_ahead(parser->decoder, out);
     if (!sleet_decoder_read(parser->decoder, sleet_tuple_str(in, config->input), parser->found, err))
         return false;
 

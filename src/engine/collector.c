@@ -44,6 +44,16 @@ const sleet_record *sleet_record_of(const sleet_collector *out)
     return out->node->keyed ? NULL : out->flow->record;
 }
 
+size_t sleet_upcoming_values(const sleet_collector *out, sleet_str *values, size_t most)
+{
+    const worker *self = out->worker;
+    size_t count = 0;
+    for (size_t at = self->reading_at; at < self->reading_end && at - self->reading_at < most; at++)
+        if (!self->engine->inputs[at].forwarded)
+            values[count++] = self->engine->inputs[at].record.value;
+    return count;
+}
+
 uint32_t sleet_task(const sleet_collector *out)
 {
     return out->flow->task;

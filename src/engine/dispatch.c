@@ -15,6 +15,7 @@ typedef struct envelope {
     flow flow;
     size_t route;
     int32_t home;
+    uint32_t size; /* With the tuple, and padding to the next envelope. */
 } envelope;
 
 /* Where an envelope lies in the mail. */
@@ -112,43 +113,72 @@ bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home
     if (home == flow->shard->number) {
         flow->hash = sleet_hash(flow->key, engine->options.hash_seed);
         receiver = worker_of_hash(engine, flow->hash);
-        const node_list *bolts = &engine->routes[route_index].bolts;
-        for (size_t i = 0; i < bolts->count; i++)
-            sleet_table_prefetch(&flow->shard->lanes[receiver].tables[bolts->items[i]], (uint32_t)flow->hash);
+
     } else if (engine->graph->workers > 1) {
         receiver = worker_of_bundles(flow->shard);
     }
     if (!engine->in_phases)
         return arrive(&engine->workers[receiver], flow, route_index, home, values, err);
 
-    envelope header = {*flow, route_index, home};
     if (engine->graph->acks_later)
         sleet_buf_append(&self->mail_order, &(posting){flow->record, self->mail[0].len}, sizeof(posting));
-    sleet_buf_append(&self->mail[receiver], &header, sizeof header);
-    sleet_values_pack(&self->mail[receiver], values, engine->routes[route_index].source->blank.count);
+    sleet_buf *mail = &self->mail[receiver];
+    size_t start = mail->len;
+    sleet_buf_reserve(mail, sizeof(envelope));
+    mail->len += sizeof(envelope);
+    sleet_values_pack(mail, values, engine->routes[route_index].source->blank.count);
+    sleet_buf_reserve(mail, _Alignof(envelope));
+    mail->len += -mail->len % _Alignof(envelope);
+    *(envelope *)(mail->data + start) = (envelope){*flow, route_index, home, (uint32_t)(mail->len - start)};
     return true;
 }
 
 /* `index` replaces that of the tuple's mark, unless it is 0. */
-static inline bool open_envelope(worker *self, wire_reader *mail, uint64_t index, sleet_error *err)
+static inline bool open_envelope(worker *self, const envelope *sealed, uint64_t index, sleet_error *err)
 {
     sleet_value values[SLEET_FIELDS_MAX];
     char key_space[SLEET_KEY_BYTES_MAX];
-    envelope header;
-    memcpy(&header, wire_get_bytes(mail, sizeof header).data, sizeof header);
+    envelope header = *sealed;
+    wire_reader tuple = wire_read((sleet_str){(const char *)(sealed + 1), header.size - sizeof header});
     const route *route = &self->engine->routes[header.route];
-    sleet_values_unpack(mail, route->source->blank.fields, route->source->blank.count, values);
+    sleet_values_unpack(&tuple, route->source->blank.fields, route->source->blank.count, values);
     header.flow.key = sleet_key_of(route->grouping, values, header.flow.task, key_space);
     if (index)
         header.flow.mark.index = index;
     return arrive(self, &header.flow, header.route, header.home, values, err);
 }
 
+static const envelope *envelope_at(sleet_str mail, size_t at)
+{
+    return (const envelope *)(mail.data + at);
+}
+
+/* Returns where the next envelope starts. */
+static inline size_t prefetch_for(const worker *self, sleet_str mail, size_t at, bool entries)
+{
+    if (at == mail.len)
+        return at;
+    const envelope *sealed = envelope_at(mail, at);
+    if (sealed->home == sealed->flow.shard->number)
+        prefetch_state(sealed->flow.shard, self->index, (uint32_t)sealed->flow.hash, entries);
+    return at + sealed->size;
+}
+
 bool dispatch_mail(worker *self, sleet_str mail, sleet_error *err)
 {
-    for (wire_reader reader = wire_read(mail); reader.left >= sizeof(envelope);)
-        if (!open_envelope(self, &reader, 0, err))
+    size_t slots_at = 0;
+    size_t entries_at = 0;
+
+    for (size_t i = 0; i < SLOTS_AHEAD; i++)
+        slots_at = prefetch_for(self, mail, slots_at, false);
+    for (size_t i = 0; i < ENTRIES_AHEAD; i++)
+        entries_at = prefetch_for(self, mail, entries_at, true);
+    for (size_t at = 0; at < mail.len; at += envelope_at(mail, at)->size) {
+        slots_at = prefetch_for(self, mail, slots_at, false);
+        entries_at = prefetch_for(self, mail, entries_at, true);
+        if (!open_envelope(self, envelope_at(mail, at), 0, err))
             return false;
+    }
     return true;
 }
 
@@ -171,9 +201,8 @@ bool dispatch_mail_in_order(worker *self, sleet_error *err)
     uint64_t index = 0;
     for (size_t i = 0; i < count; i++) {
         index = i && postings[i].record == postings[i - 1].record ? index + 1 : 1;
-        wire_reader mail =
-            wire_read((sleet_str){self->mail[0].data + postings[i].at, self->mail[0].len - postings[i].at});
-        if (!open_envelope(self, &mail, postings[i].record ? index : 0, err))
+        if (!open_envelope(self, envelope_at(sleet_buf_str(&self->mail[0]), postings[i].at),
+                           postings[i].record ? index : 0, err))
             return false;
     }
     return true;

@@ -1,13 +1,14 @@
 /* The engine's workers and its rounds. */
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "engine/internal.h"
 
 /* Below this, waking threads costs more than it saves. */
 #define PARALLEL_FROM_BYTES (32 << 10)
 
-/* Past this, finding a key misses the cache, and even one worker gains by fetching ahead in the first phase.
- */
+/* Past this, finding a key misses the cache. Without keys on the records to fetch ahead by, even one worker
+ * then gains by two phases. */
 #define CACHED_KEYS_MAX 100000
 
 static void open_instances(sleet_engine *engine, size_t index)
@@ -118,17 +119,35 @@ void sleet_engine_free(sleet_engine *engine)
     free(engine);
 }
 
+/* A record's key is usually the key of the state that it leads to. A wrong guess costs little. */
+static inline void prefetch_by_key(const sleet_engine *engine, size_t at, size_t to, uint32_t *hashes)
+{
+    const sleet_input *inputs = engine->inputs;
+    size_t near = at + ENTRIES_AHEAD;
+    size_t far = at + SLOTS_AHEAD;
+    if (near < to && near >= SLOTS_AHEAD && inputs[near].record.key.data)
+        prefetch_state(inputs[near].shard, 0, hashes[near % SLOTS_AHEAD], true);
+    if (far < to && inputs[far].record.key.data) {
+        hashes[far % SLOTS_AHEAD] = (uint32_t)sleet_hash(inputs[far].record.key, engine->options.hash_seed);
+        prefetch_state(inputs[far].shard, 0, hashes[far % SLOTS_AHEAD], false);
+    }
+}
+
 static void read_inputs(worker *self, size_t from, size_t to)
 {
-    const sleet_input *inputs = self->engine->inputs;
+    const sleet_engine *engine = self->engine;
+    bool prefetches = !engine->in_phases && engine->graph->workers == 1;
+    uint32_t hashes[SLOTS_AHEAD] = {0};
+    self->reading_end = to;
     for (size_t i = from; i < to && !self->failed; i++) {
-        if (i + 4 < to && inputs[i + 4].record.value.len > 64) {
-            __builtin_prefetch(inputs[i + 4].record.value.data);
-            __builtin_prefetch(inputs[i + 4].record.value.data + 64);
-        }
-        self->failed = !(inputs[i].forwarded ? forward_unpack(self, &inputs[i], &self->error)
-                                             : dispatch_record(self, &inputs[i], &self->error));
+        const sleet_input *input = &engine->inputs[i];
+        if (prefetches)
+            prefetch_by_key(engine, i, to, hashes);
+        self->reading_at = i;
+        self->failed = !(input->forwarded ? forward_unpack(self, input, &self->error)
+                                          : dispatch_record(self, input, &self->error));
     }
+    self->reading_end = 0;
 }
 
 /* Each worker takes one run of the batch, so reading the mail in worker order restores the input's. */
@@ -189,8 +208,11 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     engine->inputs = inputs;
     engine->input_count = count;
     engine->now_ms = now_ms;
-    engine->in_phases = engine->graph->acks_later || (bytes >= PARALLEL_FROM_BYTES &&
-                                                      (engine->graph->workers > 1 || outgrows_cache(engine)));
+
+    engine->in_phases =
+        engine->graph->acks_later ||
+        (bytes >= PARALLEL_FROM_BYTES &&
+         (engine->graph->workers > 1 || (!inputs[0].record.key.data && outgrows_cache(engine))));
     if (engine->graph->acks_later) {
         run_with_late_acks(&engine->workers[0]);
     } else if (engine->in_phases) {

@@ -117,6 +117,9 @@ struct worker {
     sleet_buf archive_value;
     sleet_buf shared_value;
     sleet_pending pending;
+    size_t
+        reading_at; /* Its run of the round's inputs, from the current one. Empty outside the first phase. */
+    size_t reading_end;
     uint64_t flows;
     bool failed;
     sleet_error error;
@@ -132,6 +135,7 @@ struct sleet_engine {
     node_plan *plans;
     route *routes;
     size_t route_count;
+    node_list stateful;
     worker *workers;
     sleet_pool *pool;
     bool many_origins;
@@ -143,6 +147,7 @@ struct sleet_engine {
     sleet_input *inputs;
     size_t input_count;
     int64_t now_ms;
+
     bool in_phases; /* Otherwise each record goes all the way through before the next. */
 };
 
@@ -240,6 +245,23 @@ static inline sleet_tuple tuple_of(const outlet *source, const sleet_value *valu
 static inline bool is_being_walked(const sleet_shard *shard)
 {
     return shard->sweep_at.table || shard->sweep_at.index || shard->chore_at.table || shard->chore_at.index;
+}
+
+/* A key's state is fetched into the cache in two steps: its slots this many tuples early, and then its
+ * entries. */
+#define SLOTS_AHEAD 8
+#define ENTRIES_AHEAD 4
+
+static inline void prefetch_state(const sleet_shard *shard, size_t lane_index, uint32_t hash, bool entries)
+{
+    const node_list *bolts = &shard->engine->stateful;
+    for (size_t i = 0; i < bolts->count; i++) {
+        const sleet_table *table = &shard->lanes[lane_index].tables[bolts->items[i]];
+        if (entries)
+            sleet_table_prefetch_entry(table, hash);
+        else
+            sleet_table_prefetch(table, hash);
+    }
 }
 
 /* plan.c */

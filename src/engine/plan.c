@@ -109,6 +109,8 @@ void plan_build(sleet_engine *engine)
 
     for (size_t i = 0; i < graph->node_count; i++) {
         const sleet_node *node = &graph->nodes[i];
+        if (sleet_node_has_state(node))
+            list_add(&engine->stateful, i);
         for (size_t input = 0; input < node->input_count; input++) {
             const sleet_edge *edge = &node->edges[input];
             if (sleet_grouping_has_key(node->inputs[input].grouping))
@@ -141,6 +143,7 @@ void plan_free(sleet_engine *engine)
         free(engine->routes[i].bolts.items);
         free(engine->routes[i].description);
     }
+    free(engine->stateful.items);
     free(engine->routes);
     free(engine->plans);
 }

@@ -3,16 +3,17 @@
 #include <stdlib.h>
 
 #define FIRST_SLOTS 8
+#define SPARSE_SLOTS_MAX 8192
 
 static size_t entry_bytes(size_t key_len, size_t size)
 {
     return sizeof(sleet_entry) + ((key_len + 7) & ~(size_t)7) + size;
 }
 
-/* Linear probing stays short at three quarters full, as slots hold the hash. */
+/* Each further probe is a mispredicted branch, so a table is kept sparse while that takes little memory. */
 static size_t capacity(size_t slots)
 {
-    return slots / 4 * 3;
+    return slots <= SPARSE_SLOTS_MAX ? slots / 4 : slots / 4 * 3;
 }
 
 static void place(sleet_table *table, sleet_slot slot)

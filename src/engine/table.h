@@ -54,6 +54,19 @@ static inline void sleet_table_prefetch(const sleet_table *table, uint32_t hash)
         __builtin_prefetch(&table->slots[hash & table->mask]);
 }
 
+/* Enough of it for a usual key and state. */
+static inline void sleet_table_prefetch_entry(const sleet_table *table, uint32_t hash)
+{
+    if (!table->slots)
+        return;
+    uint32_t at = hash & table->mask;
+    while (table->slots[at].entry && table->slots[at].hash != hash)
+        at = (at + 1) & table->mask;
+    const char *entry = (const char *)table->slots[at].entry;
+    for (size_t offset = 0; entry && offset < 256; offset += 64)
+        __builtin_prefetch(entry + offset);
+}
+
 static inline sleet_entry *sleet_table_find(const sleet_table *table, sleet_str key, uint32_t hash)
 {
     if (!table->slots)

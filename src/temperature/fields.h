@@ -43,7 +43,7 @@ static inline bool value_number(const sleet_json_value *value, double *number)
 static inline bool is_missing(const sleet_json_value *value)
 {
     if (value->kind == SLEET_JSON_STRING)
-        return trim(value->text).len == 0;
+        return sleet_str_is_blank(value->text);
     return value->kind == SLEET_JSON_ABSENT || value->kind == SLEET_JSON_NULL;
 }
 

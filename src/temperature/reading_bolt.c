@@ -102,6 +102,7 @@ static bool execute(void *self, const sleet_tuple *in, sleet_collector *out, sle
 {
     struct validator *validator = self;
     const struct reading_config *config = validator->config;
+    sleet_unpack_look_ahead(validator->unpacker, out);
     if (!sleet_unpack_start(validator->unpacker, sleet_tuple_str(in, config->input), sleet_record_of(out),
                             err))
         return report_fault(validator, out, err);

@@ -112,6 +112,12 @@ static bool start_list(struct unpacker *unpacker, sleet_str message, sleet_error
     return true;
 }
 
+void sleet_unpack_look_ahead(struct unpacker *unpacker, const sleet_collector *out)
+{
+    if (unpacker->decoder && !unpacker->is_list)
+        sleet_decoder_look_ahead(unpacker->decoder, out);
+}
+
 bool sleet_unpack_start(struct unpacker *unpacker, sleet_str message, const sleet_record *record,
                         sleet_error *err)
 {

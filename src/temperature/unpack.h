@@ -19,6 +19,9 @@ struct unpacker;
 struct unpacker *sleet_unpacker_new(const struct shape *shape, sleet_codec *codec);
 void sleet_unpacker_free(struct unpacker *unpacker);
 
+/* See sleet_decoder_look_ahead. */
+void sleet_unpack_look_ahead(struct unpacker *unpacker, const sleet_collector *out);
+
 /* Starts on a message, which is borrowed until the next. `record` may be NULL. */
 bool sleet_unpack_start(struct unpacker *unpacker, sleet_str message, const sleet_record *record,
                         sleet_error *err);
