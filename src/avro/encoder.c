@@ -5,12 +5,17 @@
 #include "avro/binary.h"
 #include "avro/format.h"
 #include "avro/writer.h"
+#include "codec/json_tuple.h"
 
 struct sleet_encoder {
     sleet_avro_format format;
     const sleet_avro_writer *writer;
     bool writes_avro;
     sleet_buf frame;
+
+    const sleet_field *fields;
+    sleet_buf names; /* As JSON spells them, one after another. */
+    size_t name_starts[SLEET_FIELDS_MAX + 1];
 };
 
 static sleet_avro_schema *written_schema(const sleet_avro_format *format)
@@ -33,6 +38,11 @@ sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_s
                                  const sleet_field *fields, sleet_error *err)
 {
     sleet_encoder *encoder = sleet_alloc(1, sizeof *encoder);
+    encoder->fields = fields;
+    for (sleet_field_ref i = 0; fields && fields[i].name && i < SLEET_FIELDS_MAX; i++) {
+        sleet_json_write_name(&encoder->names, fields, i);
+        encoder->name_starts[i + 1] = encoder->names.len;
+    }
     if (sleet_avro_format_load(&encoder->format, format, err) &&
         (!encoder->format.avro || bind(encoder, usual_schema, fields, err) ||
          sleet_config_locate(format, err)))
@@ -47,6 +57,7 @@ void sleet_encoder_free(sleet_encoder *encoder)
         return;
     sleet_avro_format_release(&encoder->format);
     sleet_buf_free(&encoder->frame);
+    sleet_buf_free(&encoder->names);
     free(encoder);
 }
 
@@ -70,11 +81,25 @@ bool sleet_encoder_start(sleet_encoder *encoder, const char *topic, sleet_error 
     return true;
 }
 
+static void write_json(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out)
+{
+    if (tuple->fields != encoder->fields || tuple->count == 0 || tuple->count > SLEET_FIELDS_MAX) {
+        sleet_json_write_tuple(out, tuple);
+        return;
+    }
+    for (sleet_field_ref i = 0; i < tuple->count; i++) {
+        size_t start = encoder->name_starts[i];
+        sleet_buf_append(out, encoder->names.data + start, encoder->name_starts[i + 1] - start);
+        sleet_json_write_field(out, tuple, i);
+    }
+    sleet_buf_append_text(out, "}");
+}
+
 bool sleet_encoder_write(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out,
                          sleet_error *err)
 {
     if (!encoder->writes_avro) {
-        sleet_json_write_tuple(out, tuple);
+        write_json(encoder, tuple, out);
         return true;
     }
     sleet_buf_append(out, encoder->frame.data, encoder->frame.len);

@@ -1,6 +1,6 @@
 #include <sleet/json.h>
 
-#include <sleet/tuple.h>
+#include "codec/json_tuple.h"
 
 static bool is_plain(unsigned char byte)
 {
@@ -24,6 +24,8 @@ static size_t plain_prefix(sleet_str text)
     size_t len = 0;
     while (len + 8 <= text.len && is_plain_word(text.data + len))
         len += 8;
+    if (len && len + 8 > text.len && is_plain_word(text.data + text.len - 8))
+        return text.len;
     while (len < text.len && is_plain((unsigned char)text.data[len]))
         len++;
     return len;
@@ -87,31 +89,39 @@ void sleet_json_write_value(sleet_buf *out, sleet_json_value value)
         sleet_buf_append_text(out, "null");
 }
 
+void sleet_json_write_name(sleet_buf *out, const sleet_field *fields, sleet_field_ref field)
+{
+    sleet_buf_append(out, field ? "," : "{", 1);
+    sleet_json_write_string(out, sleet_str_of(fields[field].name));
+    sleet_buf_append_text(out, ":");
+}
+
+void sleet_json_write_field(sleet_buf *out, const sleet_tuple *tuple, sleet_field_ref field)
+{
+    switch (tuple->values[field].type) {
+    case SLEET_BOOL:
+        sleet_buf_append_text(out, sleet_tuple_bool(tuple, field) ? "true" : "false");
+        break;
+    case SLEET_I64:
+        sleet_json_write_i64(out, sleet_tuple_i64(tuple, field));
+        break;
+    case SLEET_F64:
+        sleet_json_write_f64(out, sleet_tuple_f64(tuple, field));
+        break;
+    case SLEET_STRING:
+    case SLEET_BYTES:
+        sleet_json_write_string(out, sleet_tuple_str(tuple, field));
+        break;
+    }
+}
+
 void sleet_json_write_tuple(sleet_buf *out, const sleet_tuple *tuple)
 {
-    sleet_buf_append_text(out, "{");
     for (sleet_field_ref i = 0; i < tuple->count; i++) {
-        if (i)
-            sleet_buf_append_text(out, ",");
-        sleet_json_write_string(out, sleet_str_of(tuple->fields[i].name));
-        sleet_buf_append_text(out, ":");
-        switch (tuple->values[i].type) {
-        case SLEET_BOOL:
-            sleet_buf_append_text(out, sleet_tuple_bool(tuple, i) ? "true" : "false");
-            break;
-        case SLEET_I64:
-            sleet_json_write_i64(out, sleet_tuple_i64(tuple, i));
-            break;
-        case SLEET_F64:
-            sleet_json_write_f64(out, sleet_tuple_f64(tuple, i));
-            break;
-        case SLEET_STRING:
-        case SLEET_BYTES:
-            sleet_json_write_string(out, sleet_tuple_str(tuple, i));
-            break;
-        }
+        sleet_json_write_name(out, tuple->fields, i);
+        sleet_json_write_field(out, tuple, i);
     }
-    sleet_buf_append_text(out, "}");
+    sleet_buf_append_text(out, tuple->count ? "}" : "{}");
 }
 
 const char *sleet_json_kind_name(sleet_json_kind kind)

@@ -49,6 +49,23 @@ template <typename... Arguments> std::string_view append_number(sleet_buf *out, 
     return {start, len};
 }
 
+/* As sensors report. With so few digits, no shorter text can stand for the same number. */
+bool append_hundredths(sleet_buf *out, double value)
+{
+    double size = std::fabs(value);
+    uint64_t hundredths = size < 1e9 ? static_cast<uint64_t>(size * 1000 + 5) / 10 : 0;
+    if (hundredths == 0 || static_cast<double>(hundredths) / 100 != size)
+        return false;
+    if (value < 0)
+        sleet_buf_append_text(out, "-");
+    append_number(out, hundredths / 100);
+    const char fraction[] = {'.', static_cast<char>('0' + hundredths / 10 % 10),
+                             static_cast<char>('0' + hundredths % 10)};
+    sleet_buf_append(out, fraction, sizeof fraction);
+    out->len -= hundredths % 10 == 0;
+    return true;
+}
+
 std::vector<path_step> split_source(std::string_view source)
 {
     if (source.empty() || source[0] != '/')
@@ -337,6 +354,7 @@ void sleet_json_write_f64(sleet_buf *out, double value)
         sleet_buf_append_text(out, "null");
     else if (size != 0 && (size < 1e-6 || size >= 1e15))
         append_number(out, value, std::chars_format::scientific);
-    else if (append_number(out, value, std::chars_format::fixed).find('.') == std::string_view::npos)
+    else if (!append_hundredths(out, value) &&
+             append_number(out, value, std::chars_format::fixed).find('.') == std::string_view::npos)
         sleet_buf_append_text(out, ".0");
 }
