@@ -113,6 +113,11 @@ bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home
     if (home == flow->shard->number) {
         flow->hash = sleet_hash(flow->key, engine->options.hash_seed);
         receiver = worker_of_hash(engine, flow->hash);
+        /* Nothing told of this key ahead, but its bolts' cache misses can still overlap. */
+        if (flow->record && !flow->record->key.data && !engine->in_phases) {
+            prefetch_state(flow->shard, receiver, (uint32_t)flow->hash, false);
+            prefetch_state(flow->shard, receiver, (uint32_t)flow->hash, true);
+        }
 
     } else if (engine->graph->workers > 1) {
         receiver = worker_of_bundles(flow->shard);

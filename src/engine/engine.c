@@ -7,10 +7,6 @@
 /* Below this, waking threads costs more than it saves. */
 #define PARALLEL_FROM_BYTES (32 << 10)
 
-/* Past this, finding a key misses the cache. Without keys on the records to fetch ahead by, even one worker
- * then gains by two phases. */
-#define CACHED_KEYS_MAX 100000
-
 static void open_instances(sleet_engine *engine, size_t index)
 {
     const sleet_node *node = &engine->graph->nodes[index];
@@ -184,14 +180,6 @@ static void run_with_late_acks(worker *self)
         late_clear(&engine->plans[i].holds);
 }
 
-static bool outgrows_cache(const sleet_engine *engine)
-{
-    size_t keys = 0;
-    for (size_t i = 0; i < engine->graph->node_count; i++)
-        keys += engine->plans[i].key_count;
-    return keys > CACHED_KEYS_MAX;
-}
-
 bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t count, int64_t now_ms,
                           sleet_error *err)
 {
@@ -210,9 +198,7 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     engine->now_ms = now_ms;
 
     engine->in_phases =
-        engine->graph->acks_later ||
-        (bytes >= PARALLEL_FROM_BYTES &&
-         (engine->graph->workers > 1 || (!inputs[0].record.key.data && outgrows_cache(engine))));
+        engine->graph->acks_later || (bytes >= PARALLEL_FROM_BYTES && engine->graph->workers > 1);
     if (engine->graph->acks_later) {
         run_with_late_acks(&engine->workers[0]);
     } else if (engine->in_phases) {

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "engine/internal.h"
 #include "engine/outbox.h"
@@ -176,41 +177,73 @@ bool forward_admit(sleet_input *input, sleet_error *err)
     return true;
 }
 
-bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err)
+/* A bundle's tuple, read a little before its turn. */
+typedef struct arrival {
+    flow flow;
+    size_t route;
+    sleet_value values[SLEET_FIELDS_MAX];
+    char key_space[SLEET_KEY_BYTES_MAX];
+} arrival;
+
+static inline bool read_arrival(worker *self, const sleet_input *input, const bundle_header *header,
+                                wire_reader *reader, arrival *next)
 {
     const sleet_engine *engine = self->engine;
+    uint64_t tag = wire_get_varint(reader);
+    if (tag / 2 >= engine->route_count)
+        return false;
+    next->route = tag / 2;
+    const route *route = &engine->routes[next->route];
+
+    flow *flow = &next->flow;
+    *flow = flow_start(self, input);
+    flow->record = NULL;
+    flow->origin = (int32_t)header->origin;
+    flow->rebuilt |= tag & 1;
+    flow->mark.offset = header->previous.offset + wire_get_varint(reader);
+    flow->mark.index = wire_get_varint(reader);
+    flow->grouping = (uint8_t)route->grouping->grouping;
+    if (flow->grouping != SLEET_GROUPING_FIELDS)
+        flow->task = (uint32_t)wire_get_bounded(reader, route->tasks - 1);
+    if (route->counted)
+        flow->repeats = wire_get_bounded(reader, INT64_MAX);
+    sleet_values_unpack(reader, route->source->blank.fields, route->source->blank.count, next->values);
+    flow->key = sleet_key_of(route->grouping, next->values, flow->task, next->key_space);
+    if (reader->failed || flow->key.len > SLEET_KEY_BYTES_MAX)
+        return false;
+    flow->hash = sleet_hash(flow->key, engine->options.hash_seed);
+    return true;
+}
+
+/* In two phases, the key's own worker does this. */
+static inline void prefetch_for(const sleet_engine *engine, const flow *flow, bool entries)
+{
+    if (!engine->in_phases)
+        prefetch_state(flow->shard, worker_of_hash(engine, flow->hash), (uint32_t)flow->hash, entries);
+}
+
+bool forward_unpack(worker *self, const sleet_input *input, sleet_error *err)
+{
     wire_reader reader = wire_read(input->record.value);
     bundle_header header;
     if (!read_header(&reader, &header))
         return unreadable(input, err);
 
-    sleet_value values[SLEET_FIELDS_MAX];
-    char key_space[SLEET_KEY_BYTES_MAX];
+    arrival window[SLOTS_AHEAD];
     sleet_mark reached = header.previous;
-    while (reader.left) {
-        uint64_t tag = wire_get_varint(&reader);
-        if (tag / 2 >= engine->route_count)
-            return unreadable(input, err);
-        const route *route = &engine->routes[tag / 2];
-
-        flow flow = flow_start(self, input);
-        flow.record = NULL;
-        flow.origin = (int32_t)header.origin;
-        flow.rebuilt |= tag & 1;
-        flow.mark.offset = header.previous.offset + wire_get_varint(&reader);
-        flow.mark.index = wire_get_varint(&reader);
-        flow.grouping = (uint8_t)route->grouping->grouping;
-        if (flow.grouping != SLEET_GROUPING_FIELDS)
-            flow.task = (uint32_t)wire_get_bounded(&reader, route->tasks - 1);
-        if (route->counted)
-            flow.repeats = wire_get_bounded(&reader, INT64_MAX);
-        sleet_values_unpack(&reader, route->source->blank.fields, route->source->blank.count, values);
-        flow.key = sleet_key_of(route->grouping, values, flow.task, key_space);
-        if (reader.failed || flow.key.len > SLEET_KEY_BYTES_MAX || !is_after(flow.mark, reached))
-            return unreadable(input, err);
-        reached = flow.mark;
-        if (is_after(flow.mark, input->applied) &&
-            !dispatch_to_home(self, &flow, tag / 2, input->shard->number, values, err))
+    for (size_t read = 0, done = 0; reader.left || done < read; done++) {
+        for (; reader.left && read < done + SLOTS_AHEAD; read++) {
+            arrival *next = &window[read % SLOTS_AHEAD];
+            if (!read_arrival(self, input, &header, &reader, next) || !is_after(next->flow.mark, reached))
+                return unreadable(input, err);
+            reached = next->flow.mark;
+            prefetch_for(self->engine, &next->flow, false);
+        }
+        if (done + ENTRIES_AHEAD < read)
+            prefetch_for(self->engine, &window[(done + ENTRIES_AHEAD) % SLOTS_AHEAD].flow, true);
+        arrival *due = &window[done % SLOTS_AHEAD];
+        if (is_after(due->flow.mark, input->applied) &&
+            !dispatch_to_home(self, &due->flow, due->route, input->shard->number, due->values, err))
             return false;
     }
     /* The origin's mark has already moved to `last`, on the header's word. */

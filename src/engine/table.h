@@ -50,8 +50,11 @@ static inline sleet_str sleet_entry_str(sleet_entry *entry)
 
 static inline void sleet_table_prefetch(const sleet_table *table, uint32_t hash)
 {
-    if (table->slots)
-        __builtin_prefetch(&table->slots[hash & table->mask]);
+    if (!table->slots)
+        return;
+    __builtin_prefetch(&table->slots[hash & table->mask]);
+    __builtin_prefetch(
+        &table->slots[(hash + 3) & table->mask]); /* A probe may run into the next cache line. */
 }
 
 /* Enough of it for a usual key and state. */

@@ -3,23 +3,25 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "base/hash.h"
 #include "engine/outbox.h"
+#include "kafka/waves.h"
 
 #define BATCH_MAX 512
 #define INIT_TIMEOUT_MS 10000
 #define RECORD_FRAMING_BYTES 256
 #define TIMEOUT_SLACK_MS 2000
-#define PACED_BYTES_MIN 200000 /* With smaller batches, the round trips would cost more than they save. */
-#define TALLIES 1024
-#define TALLIES_PER_TOPIC 257
-#define BATCHED_RECORD_BYTES 16 /* Beside its key, value and headers. */
 
 typedef struct known_topic {
     rd_kafka_topic_t *handle;
     int32_t partitions; /* At start-up. Only pacing depends on it. */
-    size_t first_tally;
+    size_t number;
 } known_topic;
+
+/* An output of a later wave. */
+typedef struct waiting {
+    rd_kafka_topic_t *topic;
+    sleet_str record;
+} waiting;
 
 struct sleet_writer {
     rd_kafka_t *client;
@@ -31,7 +33,6 @@ struct sleet_writer {
     sleet_error delivery_error;
 
     size_t batch_bytes;
-    size_t queued_bytes[TALLIES]; /* By partition, since the last flush. Partitions may share a tally. */
 
     /* Records for one topic, placed by key, which librdkafka takes more cheaply together. */
     rd_kafka_topic_t *batch_topic;
@@ -76,7 +77,7 @@ static known_topic *find_topic(sleet_writer *writer, const char *name)
     for (size_t i = 0; i < count; i++)
         if (strcmp(rd_kafka_topic_name(known[i].handle), name) == 0)
             return &known[i];
-    known_topic added = {rd_kafka_topic_new(writer->client, name, NULL), 1, count * TALLIES_PER_TOPIC};
+    known_topic added = {rd_kafka_topic_new(writer->client, name, NULL), 1, count};
     if (!added.handle) {
         note_failure(writer, name, rd_kafka_last_error());
         return NULL;
@@ -211,68 +212,80 @@ static void send_single(sleet_writer *writer, const sleet_output *output)
         return;
     if (headers)
         rd_kafka_headers_destroy(headers);
-    note_failure(writer, output->topic, code);
+    note_failure(writer, rd_kafka_topic_name(writer->batch_topic), code);
 }
 
-/* librdkafka keeps one batch per partition in flight, and its thread spins while a second one waits. So each
- * partition is given one batch at a time. */
-static void make_room(sleet_writer *writer, const known_topic *topic, const sleet_output *output)
+static void send_output(sleet_writer *writer, rd_kafka_topic_t *topic, const sleet_output *output)
 {
-    int32_t partition =
-        output->partition >= 0 ? output->partition : sleet_java_partition(output->key, topic->partitions);
-    size_t *queued = &writer->queued_bytes[(topic->first_tally + (size_t)partition) % TALLIES];
-    size_t bytes = BATCHED_RECORD_BYTES + output->key.len + output->value.len;
-    for (size_t i = 0; i < output->header_count; i++)
-        bytes += output->headers[i].name.len + output->headers[i].value.len;
-    if (*queued + bytes + RECORD_FRAMING_BYTES > writer->batch_bytes &&
-        writer->batch_bytes >= PACED_BYTES_MIN) {
+    bool single = output->header_count || output->partition >= 0;
+    if (topic != writer->batch_topic || single || writer->batch_count == BATCH_MAX)
         send_batch(writer);
-        rd_kafka_resp_err_t code = rd_kafka_flush(writer->client, writer->timeout_ms);
-        if (code)
-            note_failure(writer, output->topic, code);
-        memset(writer->queued_bytes, 0, sizeof writer->queued_bytes);
-    }
-    *queued += bytes;
+    writer->batch_topic = topic;
+    if (single)
+        send_single(writer, output);
+    else
+        writer->batch[writer->batch_count++] = (rd_kafka_message_t){.key = (void *)output->key.data,
+                                                                    .key_len = output->key.len,
+                                                                    .payload = (void *)output->value.data,
+                                                                    .len = output->value.len,
+                                                                    ._private = writer};
 }
 
-static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_error *err)
+/* Sends the outputs of the first wave, and lists the others. */
+static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_waves *waves, sleet_error *err)
 {
     sleet_outbox_reader reader;
     sleet_outbox_open(&reader, outbox);
     const char *name = NULL;
     const known_topic *topic = NULL;
-    for (sleet_output output; !writer->undelivered && sleet_outbox_next(&reader, &output);) {
-        bool single = output.header_count || output.partition >= 0;
-        if (output.topic != name || single || writer->batch_count == BATCH_MAX)
-            send_batch(writer);
+    sleet_output output;
+    for (const char *at = reader.bytes.at; !writer->undelivered && sleet_outbox_next(&reader, &output);
+         at = reader.bytes.at) {
         if (output.topic != name) {
             name = output.topic;
             topic = find_topic(writer, name);
         }
         if (!topic)
             break;
-        writer->batch_topic = topic->handle;
-        make_room(writer, topic, &output);
-        if (single)
-            send_single(writer, &output);
+        sleet_buf *wave = sleet_waves_place(waves, topic->number, topic->partitions, &output);
+        if (wave)
+            sleet_buf_append(wave, &(waiting){topic->handle, {at, (size_t)(reader.bytes.at - at)}},
+                             sizeof(waiting));
         else
-            writer->batch[writer->batch_count++] = (rd_kafka_message_t){.key = (void *)output.key.data,
-                                                                        .key_len = output.key.len,
-                                                                        .payload = (void *)output.value.data,
-                                                                        .len = output.value.len,
-                                                                        ._private = writer};
+            send_output(writer, topic->handle, &output);
+    }
+    return !reader.bytes.failed || sleet_fail(err, SLEET_ERR_FATAL, "a stored outbox is unreadable");
+}
+
+static void send_wave(sleet_writer *writer, const sleet_buf *wave)
+{
+    const waiting *outputs = (const waiting *)wave->data;
+    sleet_outbox_reader reader = {.topic_count = SLEET_OUTBOX_TOPICS_MAX}; /* The topics are known already. */
+    rd_kafka_resp_err_t code = rd_kafka_flush(writer->client, writer->timeout_ms);
+    if (code)
+        note_failure(writer, rd_kafka_topic_name(outputs->topic), code);
+    for (size_t i = 0; i < wave->len / sizeof *outputs && !writer->undelivered; i++) {
+        sleet_output output;
+        reader.bytes = wire_read(outputs[i].record);
+        if (sleet_outbox_next(&reader, &output))
+            send_output(writer, outputs[i].topic, &output);
     }
     send_batch(writer);
-    return !reader.bytes.failed || sleet_fail(err, SLEET_ERR_FATAL, "a stored outbox is unreadable");
 }
 
 static bool send_outboxes(sleet_writer *writer, const sleet_str *outboxes, size_t count, sleet_error *err)
 {
-    memset(writer->queued_bytes, 0, sizeof writer->queued_bytes);
-    for (size_t i = 0; i < count; i++)
-        if (!send_outbox(writer, outboxes[i], err))
-            return false;
-    return !writer->undelivered;
+
+    sleet_waves waves = {.batch_bytes = writer->batch_bytes};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = send_outbox(writer, outboxes[i], &waves, err);
+    send_batch(writer);
+    for (size_t i = 0; ok && !writer->undelivered && i < waves.count; i++)
+        send_wave(writer, &waves.later[i]);
+    sleet_waves_free(&waves);
+
+    return ok && !writer->undelivered;
 }
 
 bool sleet_writer_publish(sleet_writer *writer, const sleet_str *outboxes, size_t count,

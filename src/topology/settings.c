@@ -74,7 +74,7 @@ static bool read_limits(sleet_topology *topology, sleet_error *err)
     if (graph->message_timeout_ms == 0 || graph->message_timeout_ms > MESSAGE_TIMEOUT_MS_MAX)
         return sleet_config_fail(sleet_config_get(file, "message_timeout"), err,
                                  "message_timeout must be above 0, and at most 4m");
-    return read_count(sleet_config_get(file, "max_pending"), 2000000, INT32_MAX, &topology->max_pending,
+    return read_count(sleet_config_get(file, "max_pending"), 10000000, INT32_MAX, &topology->max_pending,
                       err) &&
            read_count(sleet_config_get(file, "max_keys"), 5000000, INT32_MAX, &graph->max_keys, err) &&
            read_count(sleet_config_get(file, "max_record_bytes"), 1048576, RECORD_BYTES_MAX,
