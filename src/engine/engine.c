@@ -245,6 +245,12 @@ sleet_pending sleet_engine_pending(const sleet_engine *engine)
     return total;
 }
 
+void sleet_engine_clear_urgent(sleet_engine *engine)
+{
+    for (size_t i = 0; i < engine->graph->workers; i++)
+        engine->workers[i].pending.urgent = false;
+}
+
 void sleet_engine_restart_pending(sleet_engine *engine)
 {
     for (size_t i = 0; i < engine->graph->workers; i++)

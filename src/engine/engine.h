@@ -110,6 +110,9 @@ typedef struct sleet_pending {
 sleet_pending sleet_engine_pending(const sleet_engine *engine);
 void sleet_engine_restart_pending(sleet_engine *engine);
 
+/* For when the urgent shards alone were saved. */
+void sleet_engine_clear_urgent(sleet_engine *engine);
+
 sleet_shard *sleet_shard_new(sleet_engine *engine, int32_t number);
 void sleet_shard_free(sleet_shard *shard);
 
@@ -140,6 +143,9 @@ bool sleet_shard_close(sleet_shard *shard, int64_t now_ms, bool rebuilt, sleet_e
 
 /* In place of a save, for a shard that is never stored. */
 void sleet_shard_drop_changes(sleet_shard *shard);
+
+/* Whether it holds an urgent output. */
+bool sleet_shard_is_urgent(const sleet_shard *shard);
 
 /* Replaces `outbox` with the shard's outputs; empty if it has none. */
 void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox);

@@ -156,6 +156,7 @@ typedef struct lane {
     sleet_table *tables;        /* By node. */
     sleet_buf outputs;          /* An outbox, or empty. */
     size_t outputs_start;       /* Where its records begin. */
+    bool urgent;                /* Some of them are. */
     sleet_table archive;        /* Read or written since the last save. */
     sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */
     sleet_table shared;         /* Puts since the last save. */

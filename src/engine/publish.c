@@ -53,6 +53,7 @@ bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, s
     sleet_header headers[1];
     publish_output(out->worker, out->flow, topic, key, value, headers, 0);
     sleet_count(&out->emitted, 1);
+    out->flow->shard->lanes[out->worker->index].urgent |= urgent;
     out->worker->pending.urgent |= urgent;
     return true;
 }

@@ -64,7 +64,16 @@ void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox)
                              each->outputs.len - each->outputs_start);
         }
         sleet_buf_free(&each->outputs);
+        each->urgent = false;
     }
+}
+
+bool sleet_shard_is_urgent(const sleet_shard *shard)
+{
+    for (size_t i = 0; i < shard->engine->graph->workers; i++)
+        if (shard->lanes[i].urgent)
+            return true;
+    return false;
 }
 
 void sleet_shard_repeats_tick(sleet_shard *shard, int64_t clock_ms)

@@ -15,8 +15,7 @@
 /* A forwarded reading cannot raise its alert before this hop. */
 #define FORWARD_WITHIN_MS 50
 
-/* On the steady clock. */
-int64_t checkpoint_due_ms(const sleet_runtime *runtime)
+static int64_t all_due_ms(const sleet_runtime *runtime)
 {
     int64_t due = runtime->all_saved_ms + SAVE_ALL_EVERY_MS;
     if (!runtime->any_changed)
@@ -26,12 +25,31 @@ int64_t checkpoint_due_ms(const sleet_runtime *runtime)
 
     /* Under a backlog, small checkpoints would only slow the catching up. */
     sleet_pending pending = sleet_engine_pending(runtime->engine);
-    if (pending.urgent || runtime->hurry)
+    if (runtime->hurry)
         due = sleet_earlier(due, runtime->backlog_until_ms);
     if (pending.forwarded)
         due = sleet_earlier(
             due, sleet_later(runtime->backlog_until_ms, runtime->checkpoint_ms + FORWARD_WITHIN_MS));
     return sleet_earlier(due, runtime->checkpoint_ms + runtime->options.topology->checkpoint_interval_ms);
+}
+
+static int64_t urgent_due_ms(const sleet_runtime *runtime)
+{
+    return runtime->any_changed && sleet_engine_pending(runtime->engine).urgent ? runtime->backlog_until_ms
+                                                                                : SLEET_NEVER;
+}
+
+/* On the steady clock. */
+int64_t checkpoint_due_ms(const sleet_runtime *runtime)
+{
+    return sleet_earlier(all_due_ms(runtime), urgent_due_ms(runtime));
+}
+
+reach checkpoint_reach(const sleet_runtime *runtime, int64_t now_ms)
+{
+    if (all_due_ms(runtime) <= now_ms)
+        return REACH_ALL;
+    return urgent_due_ms(runtime) <= now_ms ? REACH_URGENT : REACH_NONE;
 }
 
 /* The offsets that go with the shard's head. They never move back, so a rebuild knows what is not news. */
@@ -63,7 +81,7 @@ static void save_shard(sleet_runtime *runtime, owned_shard *shard, int64_t now_m
                            .at_ms = now_ms};
     shard->head = write->head;
     if (shard->saved_position != shard->cursor.position[SLEET_FEED_INPUT])
-        shard->advanced_ms = runtime->checkpoint_ms;
+        shard->advanced_ms = steady_ms(runtime);
     shard->saved_position = shard->cursor.position[SLEET_FEED_INPUT];
     shard->changed = false;
 
@@ -78,21 +96,27 @@ static void save_shard(sleet_runtime *runtime, owned_shard *shard, int64_t now_m
     work->offset_count += checkpoint_offsets(runtime, shard, work->offsets + work->offset_count);
 }
 
-static void save_shards(sleet_runtime *runtime)
+static void save_shards(sleet_runtime *runtime, reach which)
 {
     job *work = &runtime->job;
     int64_t now_ms = wall_ms(runtime);
-    runtime->checkpoint_ms = steady_ms(runtime);
-    bool all = runtime->checkpoint_ms >= runtime->all_saved_ms + SAVE_ALL_EVERY_MS;
-    if (all)
+    if (which == REACH_ALL)
+        runtime->checkpoint_ms = steady_ms(runtime);
+    bool idle_too = which == REACH_ALL && runtime->checkpoint_ms >= runtime->all_saved_ms + SAVE_ALL_EVERY_MS;
+    if (idle_too)
         runtime->all_saved_ms = runtime->checkpoint_ms;
 
     work->writes = sleet_alloc(runtime->shard_count, sizeof *work->writes);
     work->offsets = sleet_alloc(runtime->shard_count * SLEET_FEEDS, sizeof *work->offsets);
     for (size_t i = 0; i < runtime->shard_count; i++)
-        if (all || runtime->shards[i].changed)
+        if (idle_too || is_reached(&runtime->shards[i], which))
             save_shard(runtime, &runtime->shards[i], now_ms);
 
+    /* What is pending is not counted by shard, so it stays counted until all are saved. */
+    if (which == REACH_URGENT) {
+        sleet_engine_clear_urgent(runtime->engine);
+        return;
+    }
     sleet_engine_restart_pending(runtime->engine);
     runtime->records_saving = runtime->records_open;
     runtime->records_open = 0;
@@ -134,10 +158,10 @@ static void add_ticks(sleet_runtime *runtime)
 }
 
 /* Fills the job, and returns whether there is anything in it. */
-bool checkpoint_prepare(sleet_runtime *runtime, bool with_shards)
+bool checkpoint_prepare(sleet_runtime *runtime, reach which)
 {
-    if (with_shards)
-        save_shards(runtime);
+    if (which != REACH_NONE)
+        save_shards(runtime, which);
     add_ticks(runtime);
     return runtime->job.write_count || runtime->job.ticks.len;
 }

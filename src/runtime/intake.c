@@ -213,10 +213,11 @@ void intake_restart(sleet_runtime *runtime)
 }
 
 /* Comes just before a checkpoint. */
-bool intake_close(sleet_runtime *runtime, sleet_error *err)
+bool intake_close(sleet_runtime *runtime, reach which, sleet_error *err)
 {
     for (owned_shard *shard = runtime->shards; shard < runtime->shards + runtime->shard_count; shard++)
-        if (shard->changed && !sleet_shard_close(shard->memory, wall_ms(runtime), is_rebuilding(shard), err))
+        if (is_reached(shard, which) &&
+            !sleet_shard_close(shard->memory, wall_ms(runtime), is_rebuilding(shard), err))
             return false;
     return true;
 }

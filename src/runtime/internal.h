@@ -48,6 +48,13 @@ typedef struct job {
     sleet_error error;
 } job;
 
+/* Which of the changed shards a checkpoint saves. */
+typedef enum reach {
+    REACH_NONE,
+    REACH_URGENT, /* Each further shard and partition would delay an alert. */
+    REACH_ALL,
+} reach;
+
 typedef enum flush_stage {
     FLUSH_NOT_YET,
     FLUSH_WANTED,
@@ -191,6 +198,11 @@ static inline bool is_rebuilding(const owned_shard *shard)
            shard->cursor.position[SLEET_FEED_FORWARD] < shard->published[SLEET_FEED_FORWARD];
 }
 
+static inline bool is_reached(const owned_shard *shard, reach which)
+{
+    return shard->changed && (which == REACH_ALL || sleet_shard_is_urgent(shard->memory));
+}
+
 /* ownership.c */
 void ownership_assign(sleet_runtime *runtime, const int32_t *numbers, size_t count);
 void ownership_forget_memory(sleet_runtime *runtime);
@@ -207,13 +219,14 @@ bool reading_find_ends(sleet_runtime *runtime, sleet_offset_query query, sleet_o
 
 /* intake.c */
 void intake_restart(sleet_runtime *runtime);
-bool intake_close(sleet_runtime *runtime, sleet_error *err);
+bool intake_close(sleet_runtime *runtime, reach which, sleet_error *err);
 bool intake_step(sleet_runtime *runtime, bool *more, sleet_error *err);
 bool intake_is_full(const sleet_runtime *runtime, size_t share);
 
 /* checkpoint.c */
 int64_t checkpoint_due_ms(const sleet_runtime *runtime);
-bool checkpoint_prepare(sleet_runtime *runtime, bool with_shards);
+reach checkpoint_reach(const sleet_runtime *runtime, int64_t now_ms);
+bool checkpoint_prepare(sleet_runtime *runtime, reach which);
 size_t checkpoint_offsets(const sleet_runtime *runtime, owned_shard *shard, sleet_offset *offsets);
 bool checkpoint_publish(sleet_runtime *runtime, const job *work, sleet_error *err);
 bool checkpoint_commit(sleet_runtime *runtime, sleet_error *err);

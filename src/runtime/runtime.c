@@ -218,10 +218,10 @@ static bool wind_down(sleet_runtime *runtime)
 {
     bool may_commit = runtime->phase == PHASE_RUNNING && runtime->leaving != SLEET_GROUP_LOST;
     sleet_error err;
-    if (may_commit && runtime->any_changed && !intake_close(runtime, &err)) {
+    if (may_commit && runtime->any_changed && !intake_close(runtime, REACH_ALL, &err)) {
         on_processing_fault(runtime, &err);
     } else if (may_commit && runtime->any_changed) {
-        checkpoint_prepare(runtime, true);
+        checkpoint_prepare(runtime, REACH_ALL);
         submit(runtime, JOB_CHECKPOINT);
         return false;
     }
@@ -249,8 +249,8 @@ static int64_t run_step(sleet_runtime *runtime, bool tick_waiting)
     int64_t now_ms = steady_ms(runtime);
     sleet_error err;
     if (runtime->job.kind == JOB_NONE) {
-        bool due = checkpoint_due_ms(runtime) <= now_ms;
-        if (due && !intake_close(runtime, &err)) {
+        reach due = checkpoint_reach(runtime, now_ms);
+        if (due && !intake_close(runtime, due, &err)) {
             on_processing_fault(runtime, &err);
             return 0;
         }
