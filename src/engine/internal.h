@@ -156,6 +156,7 @@ typedef struct lane {
     sleet_table *tables;        /* By node. */
     sleet_buf outputs;          /* An outbox, or empty. */
     size_t outputs_start;       /* Where its records begin. */
+    size_t outputs_before;      /* The last outbox's size, which spares the next one its growing. */
     bool urgent;                /* Some of them are. */
     sleet_table archive;        /* Read or written since the last save. */
     sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */

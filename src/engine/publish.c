@@ -17,6 +17,7 @@ sleet_buf *publish_outbox(sleet_shard *shard, size_t lane_index)
 {
     lane *into = &shard->lanes[lane_index];
     if (into->outputs.len == 0) {
+        sleet_buf_reserve(&into->outputs, into->outputs_before + into->outputs_before / 8);
         sleet_outbox_start(&into->outputs, shard->engine->graph);
         into->outputs_start = into->outputs.len;
     }

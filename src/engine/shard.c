@@ -56,6 +56,7 @@ void sleet_shard_take_outbox(sleet_shard *shard, sleet_buf *outbox)
     forward_close_bundles(shard);
     sleet_buf_free(outbox);
     for (lane *each = shard->lanes; each < shard->lanes + shard->engine->graph->workers; each++) {
+        each->outputs_before = each->outputs.len;
         if (outbox->len == 0) {
             *outbox = each->outputs;
             each->outputs = (sleet_buf){0};

@@ -21,22 +21,23 @@ sleet_buf *sleet_waves_place(sleet_waves *waves, size_t topic, int32_t partition
         bytes += output->headers[i].name.len + output->headers[i].value.len;
 
     size_t used = waves->tallies[at].bytes;
-    if (used && used + bytes + BATCH_FRAMING_BYTES > waves->batch_bytes) {
+    bool leads = used == 0;
+    if (!leads && used + bytes + BATCH_FRAMING_BYTES > waves->batch_bytes) {
         waves->tallies[at].wave++;
         used = 0;
     }
     waves->tallies[at].bytes = (uint32_t)(used + bytes);
     size_t wave = waves->tallies[at].wave;
-    if (wave > waves->count) {
-        waves->later = sleet_realloc(waves->later, wave, sizeof *waves->later);
-        waves->later[waves->count++] = (sleet_buf){0};
+    if (wave == waves->count) {
+        waves->lists = sleet_realloc(waves->lists, wave + 1, sizeof *waves->lists);
+        waves->lists[waves->count++] = (sleet_buf){0};
     }
-    return wave ? &waves->later[wave - 1] : NULL;
+    return leads ? NULL : &waves->lists[wave];
 }
 
 void sleet_waves_free(sleet_waves *waves)
 {
     for (size_t i = 0; i < waves->count; i++)
-        sleet_buf_free(&waves->later[i]);
-    free(waves->later);
+        sleet_buf_free(&waves->lists[i]);
+    free(waves->lists);
 }

@@ -15,12 +15,12 @@ typedef struct sleet_waves {
         uint32_t wave;
         uint32_t bytes;
     } tallies[SLEET_WAVE_TALLIES]; /* By partition. Partitions may share one. */
-    sleet_buf *later;              /* For the caller's lists of the waves after the first. */
+    sleet_buf *lists;              /* For the caller to fill, by wave. */
     size_t count;
 } sleet_waves;
 
-/* Returns the list that the output belongs on, or NULL for the first wave. `topic` is any small number of its
- * own. */
+/* Returns the list that the output belongs on, or NULL if it is to go at once. Each partition's first does,
+ * so that one request adds them all to the transaction. `topic` is any small number of its own. */
 sleet_buf *sleet_waves_place(sleet_waves *waves, size_t topic, int32_t partitions,
                              const sleet_output *output);
 

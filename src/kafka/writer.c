@@ -17,7 +17,7 @@ typedef struct known_topic {
     size_t number;
 } known_topic;
 
-/* An output of a later wave. */
+/* An output that waits for its wave. */
 typedef struct waiting {
     rd_kafka_topic_t *topic;
     sleet_str record;
@@ -231,7 +231,7 @@ static void send_output(sleet_writer *writer, rd_kafka_topic_t *topic, const sle
                                                                     ._private = writer};
 }
 
-/* Sends the outputs of the first wave, and lists the others. */
+/* Sends what is to go at once, and lists the rest. */
 static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_waves *waves, sleet_error *err)
 {
     sleet_outbox_reader reader;
@@ -257,11 +257,11 @@ static bool send_outbox(sleet_writer *writer, sleet_str outbox, sleet_waves *wav
     return !reader.bytes.failed || sleet_fail(err, SLEET_ERR_FATAL, "a stored outbox is unreadable");
 }
 
-static void send_wave(sleet_writer *writer, const sleet_buf *wave)
+static void send_wave(sleet_writer *writer, const sleet_buf *wave, bool is_first)
 {
     const waiting *outputs = (const waiting *)wave->data;
     sleet_outbox_reader reader = {.topic_count = SLEET_OUTBOX_TOPICS_MAX}; /* The topics are known already. */
-    rd_kafka_resp_err_t code = rd_kafka_flush(writer->client, writer->timeout_ms);
+    rd_kafka_resp_err_t code = is_first ? 0 : rd_kafka_flush(writer->client, writer->timeout_ms);
     if (code)
         note_failure(writer, rd_kafka_topic_name(outputs->topic), code);
     for (size_t i = 0; i < wave->len / sizeof *outputs && !writer->undelivered; i++) {
@@ -282,7 +282,7 @@ static bool send_outboxes(sleet_writer *writer, const sleet_str *outboxes, size_
         ok = send_outbox(writer, outboxes[i], &waves, err);
     send_batch(writer);
     for (size_t i = 0; ok && !writer->undelivered && i < waves.count; i++)
-        send_wave(writer, &waves.later[i]);
+        send_wave(writer, &waves.lists[i], i == 0);
     sleet_waves_free(&waves);
 
     return ok && !writer->undelivered;

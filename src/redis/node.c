@@ -9,6 +9,7 @@
 
 #define TIMEOUT_SECONDS 5
 #define WORDS_MAX 4
+#define HEADER_BYTES_MAX 24
 #define TLS_RECORD_BYTES 16384
 
 struct sleet_redis_node {
@@ -82,7 +83,7 @@ bool sleet_node_fail(sleet_redis_node *node, sleet_error_kind kind, const char *
 /* By hand, as printf would be most of the cost of a command with thousands of arguments. */
 static void put_header(sleet_buf *command, char kind, size_t number)
 {
-    char text[24];
+    char text[HEADER_BYTES_MAX];
     char *start = text + sizeof text;
     *--start = '\n';
     *--start = '\r';
@@ -96,6 +97,10 @@ static void put_header(sleet_buf *command, char kind, size_t number)
 sleet_buf sleet_node_encode(const sleet_str *arguments, size_t count)
 {
     sleet_buf command = {0};
+    size_t bytes = HEADER_BYTES_MAX;
+    for (size_t i = 0; i < count; i++)
+        bytes += HEADER_BYTES_MAX + arguments[i].len;
+    sleet_buf_reserve(&command, bytes);
     put_header(&command, '*', count);
     for (size_t i = 0; i < count; i++) {
         put_header(&command, '$', arguments[i].len);
