@@ -1,4 +1,5 @@
 /* The parts of sleet/json.h that need C++: simdjson's DOM parser and <charconv>. */
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -334,7 +335,10 @@ bool sleet_json_parse_number(sleet_str text, sleet_json_value *value)
 
 bool sleet_is_utf8(sleet_str text)
 {
-    return text.len == 0 || simdjson::validate_utf8(text.data, text.len);
+    /* For a short text the call costs more than the work. */
+    auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
+    return (text.len <= 32 && std::all_of(text.data, text.data + text.len, is_ascii)) ||
+           simdjson::validate_utf8(text.data, text.len);
 }
 
 void sleet_json_write_i64(sleet_buf *out, int64_t value)

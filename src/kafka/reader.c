@@ -43,7 +43,9 @@ static rd_kafka_t *open_client(const sleet_topology *topology, sleet_error *err)
         {"queued.min.messages", "2000"},
         {"queued.max.messages.kbytes", "8192"},
         {"fetch.max.bytes", "1048576"},
-        {"fetch.wait.max.ms", "250"},
+        /* If the queue empties while a fetcher picks partitions, it may ask for empty ones alone, and wait
+           this long. */
+        {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
         {"fetch.queue.backoff.ms", sleet_kafka_has_queue_backoff() ? "1" : NULL},
         {0},
