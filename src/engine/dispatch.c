@@ -306,9 +306,10 @@ static inline bool emit(sleet_collector *out, size_t stream, uint32_t task, cons
     stream++;
     const sleet_tuple *blank = stream < plan->outlet_count ? &plan->outlets[stream].blank : NULL;
     bool declared = blank && blank->fields && count == blank->count;
+    unsigned differences = 0;
     for (size_t i = 0; declared && i < count; i++)
-        declared = values[i].type == blank->fields[i].type;
-    if (!declared)
+        differences |= values[i].type ^ blank->fields[i].type;
+    if (!declared || differences)
         return sleet_fail(err, SLEET_ERR_FATAL, "%s emitted values that differ from its declared fields",
                           out->node->id);
 
