@@ -20,6 +20,7 @@ namespace
 
 constexpr size_t joined_bytes_max = 16 << 10;
 constexpr size_t members_max = 64;
+constexpr size_t number_bytes_max = 19; /* On-Demand gives wrong values for longer ones in simdjson 3.0. */
 constexpr size_t calls_after_failure = 8 * SLEET_JSON_BATCH_TEXTS;
 constexpr std::string_view last_element = "0]";
 
@@ -79,10 +80,12 @@ void sleet_json_batch_free(sleet_json_batch *batch)
     return true;
 }
 
-static inline bool read_number(ondemand::value &node, sleet_json_value &value)
+static inline bool read_number(ondemand::value &node, std::string_view text, sleet_json_value &value)
 {
+
     ondemand::number number;
-    if (node.get_number().get(number) || number.is_uint64())
+    if (text.size() - (text[0] == '-') > number_bytes_max || node.get_number().get(number) ||
+        number.is_uint64())
         return false;
     value.kind = number.is_double() ? SLEET_JSON_F64 : SLEET_JSON_I64;
     if (number.is_double())
@@ -102,7 +105,7 @@ static inline bool read_scalar(ondemand::value &node, sleet_json_value &value)
         return ok;
     }
     if (text[0] == '-' || (text[0] >= '0' && text[0] <= '9'))
-        return read_number(node, value);
+        return read_number(node, text, value);
     value.kind = text[0] == 'n' ? SLEET_JSON_NULL : SLEET_JSON_BOOL;
     value.i64 = text[0] == 't';
     return text == "true" || text == "false" || text == "null";

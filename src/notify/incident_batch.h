@@ -32,6 +32,7 @@ typedef struct sleet_incident_note {
 typedef struct sleet_incident_batch {
     sleet_incident_note *notes; /* In the order of their first alerts. */
     size_t count;
+    size_t recorded; /* Once above 0, nothing may be added. */
     size_t capacity;
     size_t bytes;
     sleet_table last_notes; /* Their positions, by incident. */

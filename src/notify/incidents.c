@@ -145,12 +145,14 @@ static void put_note(sleet_buf *arguments, const sleet_incident_note *note, slee
     wire_put_str(arguments, sleet_buf_str(part));
 }
 
-static bool record_notes(sleet_incidents *incidents, const sleet_incident_batch *batch, size_t from,
-                         size_t to, int64_t history_ms, long long *expired, sleet_error *err)
+bool sleet_incidents_record(sleet_incidents *incidents, sleet_incident_batch *batch, int64_t history_ms,
+                            bool *more, sleet_error *err)
 {
+    size_t end =
+        batch->count - batch->recorded > NOTES_PER_CALL ? batch->recorded + NOTES_PER_CALL : batch->count;
     sleet_buf arguments = {0};
     sleet_buf part = {0};
-    for (size_t i = from; i < to; i++)
+    for (size_t i = batch->recorded; i < end; i++)
         put_note(&arguments, &batch->notes[i], &part);
 
     int64_t now_ms = sleet_wall_ms();
@@ -159,25 +161,14 @@ static bool record_notes(sleet_incidents *incidents, const sleet_incident_batch 
     sleet_command_addf(&command, "%" PRId64, now_ms - history_ms);
     for (wire_reader reader = wire_read(sleet_buf_str(&arguments)); reader.left;)
         sleet_command_add(&command, wire_get_str(&reader));
-    bool ok = call_for_number(incidents, &command, expired, err);
+    long long expired = 0;
+    bool ok = call_for_number(incidents, &command, &expired, err);
+    if (ok)
+        batch->recorded = end;
+    *more = expired > 0;
     sleet_buf_free(&arguments);
     sleet_buf_free(&part);
     return ok;
-}
-
-bool sleet_incidents_record(sleet_incidents *incidents, const sleet_incident_batch *batch, int64_t history_ms,
-                            bool *more, sleet_error *err)
-{
-    long long expired = 0;
-    size_t from = 0;
-    do {
-        size_t to = batch->count - from > NOTES_PER_CALL ? from + NOTES_PER_CALL : batch->count;
-        if (!record_notes(incidents, batch, from, to, history_ms, &expired, err))
-            return false;
-        from = to;
-    } while (from < batch->count);
-    *more = expired > 0;
-    return true;
 }
 
 static bool read_incident(redisReply *const *parts, bool open, sleet_incident *incident)

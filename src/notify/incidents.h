@@ -48,9 +48,9 @@ sleet_link *sleet_incidents_link(sleet_incidents *incidents);
  * their reminders, until an alert names one again. */
 bool sleet_incidents_reset(sleet_incidents *incidents, sleet_error *err);
 
-/* Applies a batch, which may have been applied before, and forgets some of what was recorded as over before
- * `history_ms`. Sets `more` if it should be called again for that. */
-bool sleet_incidents_record(sleet_incidents *incidents, const sleet_incident_batch *batch, int64_t history_ms,
+/* Applies the next few notes of a batch, which may have been applied before, and forgets some of what was
+ * recorded as over before `history_ms`. Sets `more` if it should be called again for that. */
+bool sleet_incidents_record(sleet_incidents *incidents, sleet_incident_batch *batch, int64_t history_ms,
                             bool *more, sleet_error *err);
 
 /* Its contents are valid until the next call that lists something. */

@@ -61,7 +61,7 @@ static int64_t oldest(void *context, int32_t partition)
     return INT64_MAX;
 }
 
-static void drop_unrecorded(sleet_recorder *recorder)
+static void drop_batch(sleet_recorder *recorder)
 {
     while (recorder->noted_count < recorder->record_count)
         rd_kafka_message_destroy(recorder->records[recorder->noted_count++]);
@@ -123,7 +123,8 @@ static bool is_gathering(const sleet_recorder *recorder)
 /* Returns when to call again. */
 static int64_t take_turn(sleet_recorder *recorder)
 {
-    if (!recorder->failing)
+    bool may_read = !recorder->failing && recorder->batch.recorded == 0;
+    if (may_read)
         read_records(recorder);
     if ((recorder->failing || recorder->starts.len == 0) && sleet_steady_ms() < recorder->due_ms)
         return recorder->due_ms;
@@ -131,7 +132,7 @@ static int64_t take_turn(sleet_recorder *recorder)
     sleet_error err;
     bool more = false;
     bool ok = note_records(recorder, &err);
-    if (ok && !recorder->failing && is_gathering(recorder))
+    if (ok && may_read && is_gathering(recorder))
         return recorder->record_count ? 0 : recorder->gather_until_ms;
     ok = ok && sleet_incidents_record(recorder->incidents, &recorder->batch,
                                       recorder->topic->policy->history_ms, &more, &err);
@@ -142,7 +143,8 @@ static int64_t take_turn(sleet_recorder *recorder)
     recorder->due_ms = sleet_steady_ms() + (ok && !more ? EXPIRE_EVERY_MS : RETRY_MS);
     if (!ok)
         return recorder->due_ms;
-    drop_unrecorded(recorder);
+    if (recorder->batch.recorded == recorder->batch.count)
+        drop_batch(recorder);
     return 0;
 }
 
@@ -158,7 +160,7 @@ static void *run(void *argument)
         due_ms = sleet_earlier(due_ms, sleet_subscription_serve(recorder->subscription));
         if (sleet_subscription_revoked(recorder->subscription)) {
             sleet_subscription_release(recorder->subscription);
-            drop_unrecorded(recorder);
+            drop_batch(recorder);
         }
         poll(&(struct pollfd){.fd = recorder->wake_fd, .events = POLLIN}, 1,
              (int)sleet_later(due_ms - sleet_steady_ms(), 0));
@@ -166,7 +168,7 @@ static void *run(void *argument)
     /* Its records must be destroyed before the consumer, and would then no longer hold commits back. */
     if (recorder->starts.len)
         sleet_subscription_release(recorder->subscription);
-    drop_unrecorded(recorder);
+    drop_batch(recorder);
     sleet_subscription_close(recorder->subscription, sleet_steady_ms() + STOP_KAFKA_MS);
     return NULL;
 }

@@ -426,6 +426,36 @@ def test_incidents_are_recorded_with_no_channel_and_listed_in_pages(deployment):
     assert deployment.run("incidents", deployment.topology, "--past").stdout.count("\n") == 1
 
 
+def test_a_storm_is_recorded_as_its_alerts_would_be_one_by_one(deployment):
+    def again(device, step):
+        at = EPOCH + 10 + step
+        return alert(device, step, alertId=f"{device}/{step}", incidentId=f"{device}/0", triggeredAt=at)
+
+    devices = [f"d{n}" for n in range(900)]
+    resolved, lost, lasting = devices[::3], devices[1::3], devices[2::3]
+    deployment.init()
+    # The second incident of a device whose resolution was lost follows its first closely, or a whole storm later.
+    first = [record for d in lost[::2] for record in (alert(d), alert(d, 2), again(d, 0))]
+    first += [alert(d, step) for step in (0, 2) for d in [*resolved, *lost[1::2], *lasting]]
+    publish(deployment, [*first, *(alert(d, 3) for d in resolved[::2]), *(again(d, 0) for d in lost[1::2])])
+    deployment.run_until_end()
+    publish(deployment, [*(alert(d, 3) for d in resolved[1::2]), *(again(d, 1) for d in lost)])
+    deployment.run_until_end()
+
+    def incidents(*options):
+        names = ("incidentId", "severity", "location", "openedAt", "endedAt")
+        return sorted(tuple(i[name] for name in names) for i in listed(deployment, "incidents", *options))
+
+    assert incidents() == sorted(
+        [(f"{d}/0", "HIGH", "step 1", EPOCH + 10, None) for d in lost]
+        + [(f"TEMP_{d}_0", "CRITICAL", "step 2", EPOCH, None) for d in lasting]
+    )
+    assert incidents("--past") == sorted(
+        [(f"TEMP_{d}_0", "CRITICAL", "step 3", EPOCH, EPOCH + 3) for d in resolved]
+        + [(f"TEMP_{d}_0", "CRITICAL", "step 2", EPOCH, EPOCH + 10) for d in lost]
+    )
+
+
 def test_until_end_gives_up_on_a_dead_channel_and_keeps_its_alerts(site, sms):
     publish(site, [alert("a")])
     finished = site.run_until_end(env={"SENDGRID_BASE_URL": f"http://{site.dead_address}"})

@@ -408,6 +408,30 @@ static void a_partition_that_the_group_missed_gets_an_owner(void **state)
     complete_and_end(world);
 }
 
+static void an_alert_is_published_at_once_and_without_the_other_shards(void **unused)
+{
+    (void)unused;
+    plan plan = calm_plan(1);
+    plan.placement = KEYED_AS_JAVA;
+    plan.devices = DEVICES_MAX;
+    plan.checkpoint_interval_ms = MINUTE_MS;
+    world *world = begin_and_catch_up(plan);
+    const partition *inputs = world->kafka.partitions[SLEET_FEED_INPUT];
+    int left_waiting = 0;
+    for (int i = 0; i < 100; i++) {
+        sensors_send(world);
+        const reading sent = world->model.readings[world->model.reading_count - 1];
+        run_for(world, 200);
+        if (sent.celsius <= HIGH_CELSIUS)
+            continue;
+        assert_true(inputs[sent.partition].committed.offset > sent.offset);
+        const reading *before = &world->model.readings[world->model.reading_count - 2];
+        left_waiting += inputs[before->partition].committed.offset <= before->offset;
+    }
+    assert_true(left_waiting > 0);
+    complete_and_end(world);
+}
+
 int main(void)
 {
     sleet_log_set_level(SLEET_LOG_OFF);
@@ -430,6 +454,7 @@ int main(void)
         cmocka_unit_test(a_missing_archive_is_damage_only_if_nothing_else_was_lost),
         cmocka_unit_test(servers_that_are_down_at_first_are_waited_for),
         cmocka_unit_test(a_partition_that_the_group_missed_gets_an_owner),
+        cmocka_unit_test(an_alert_is_published_at_once_and_without_the_other_shards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

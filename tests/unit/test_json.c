@@ -103,6 +103,47 @@ static void floats_read_back_exactly(void **unused)
     }
 }
 
+static void hundredths_are_written_as_printf_would(void **unused)
+{
+    (void)unused;
+    uint64_t seed = 3;
+    for (int64_t round = -20000; round < 40000; round++) {
+        int64_t hundredths =
+            round < 20000 ? round : (int64_t)random_below(&seed, UINT32_MAX) * 50 + round % 50;
+        double value = (double)hundredths / 100;
+        char *wanted = sleet_format(hundredths % 10 ? "%.2f" : "%.1f", value);
+        sleet_json_write_f64(&out, value);
+        assert_written(wanted);
+        free(wanted);
+
+        sleet_json_write_f64(&out, nextafter(value, 1e20));
+        assert_true(strtod(sleet_buf_text(&out), NULL) == nextafter(value, 1e20));
+        out.len = 0;
+    }
+}
+
+static void one_odd_byte_is_noticed_at_any_length_and_place(void **unused)
+{
+    (void)unused;
+    char plain[40];
+    memset(plain, 'a', sizeof plain);
+    for (size_t len = 1; len <= sizeof plain; len++) {
+        for (size_t at = 0; at < len; at++) {
+            char odd[sizeof plain];
+            memcpy(odd, plain, len);
+            assert_true(sleet_str_equal((sleet_str){odd, len}, (sleet_str){plain, len}));
+            odd[at] = '\xFF';
+            assert_false(sleet_str_equal((sleet_str){odd, len}, (sleet_str){plain, len}));
+            assert_false(sleet_is_utf8((sleet_str){odd, len}));
+            odd[at] = '"';
+            sleet_json_write_string(&out, (sleet_str){odd, len});
+            assert_int_equal(out.len, len + 3);
+            assert_memory_equal(out.data + 1 + at, "\\\"", 2);
+            out.len = 0;
+        }
+    }
+}
+
 static void a_tuple_is_an_object(void **unused)
 {
     (void)unused;
@@ -246,6 +287,8 @@ int main(void)
         cmocka_unit_test_teardown(any_bytes_make_valid_json, clean_up),
         cmocka_unit_test_teardown(floats_are_short_and_look_like_floats, clean_up),
         cmocka_unit_test_teardown(floats_read_back_exactly, clean_up),
+        cmocka_unit_test_teardown(hundredths_are_written_as_printf_would, clean_up),
+        cmocka_unit_test_teardown(one_odd_byte_is_noticed_at_any_length_and_place, clean_up),
         cmocka_unit_test_teardown(a_tuple_is_an_object, clean_up),
         cmocka_unit_test_teardown(names_and_pointers_find_their_values, clean_up),
         cmocka_unit_test_teardown(faults_anywhere_are_malformed, clean_up),

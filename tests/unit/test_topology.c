@@ -130,7 +130,7 @@ static void settings_have_defaults(void **state)
     const sleet_graph *graph = &topology->graph;
     assert_string_equal(topology->name, "t");
     assert_true(topology->exactly_once);
-    assert_int_equal(topology->max_pending, 2000000);
+    assert_int_equal(topology->max_pending, 10000000);
     assert_int_equal(topology->checkpoint_interval_ms, 1000);
     assert_string_equal(topology->http_address, "127.0.0.1:8080");
     assert_string_equal(topology->redis_url, "redis://localhost:6379");
