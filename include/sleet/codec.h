@@ -56,7 +56,8 @@ bool sleet_decoder_json(sleet_decoder *decoder, sleet_str bytes, sleet_str *json
 /* Writes tuples in a format. Shared by all threads. */
 typedef struct sleet_encoder sleet_encoder;
 
-/* As sleet_codec_new. Avro with no schema at all gets one made from `fields`. */
+/* As sleet_codec_new. Avro with no schema at all gets one made from `fields`, which must not change
+ * afterwards. */
 sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_schema,
                                  const sleet_field *fields, sleet_error *err);
 void sleet_encoder_free(sleet_encoder *encoder);

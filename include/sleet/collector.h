@@ -28,8 +28,8 @@ bool sleet_emit_to(sleet_collector *out, size_t stream, const sleet_value *value
 bool sleet_emit_direct(sleet_collector *out, size_t stream, uint32_t task, const sleet_value *values,
                        size_t count, sleet_error *err);
 
-/* Publishes a record with the next checkpoint; `urgent` starts that checkpoint at once. Fails the tuple as
- * `too_large` if the broker would not take the record. */
+/* Publishes a record with its shard's next checkpoint; `urgent` starts that checkpoint at once. Fails the
+ * tuple as `too_large` if the broker would not take the record. */
 bool sleet_publish(sleet_collector *out, sleet_topic_ref topic, sleet_str key, sleet_str value, bool urgent,
                    sleet_error *err);
 

@@ -14,6 +14,7 @@ struct sleet_encoder {
     sleet_buf frame;
 
     const sleet_field *fields;
+    size_t name_count;
     sleet_buf names; /* As JSON spells them, one after another. */
     size_t name_starts[SLEET_FIELDS_MAX + 1];
 };
@@ -41,7 +42,7 @@ sleet_encoder *sleet_encoder_new(const sleet_config *format, const char *usual_s
     encoder->fields = fields;
     for (sleet_field_ref i = 0; fields && fields[i].name && i < SLEET_FIELDS_MAX; i++) {
         sleet_json_write_name(&encoder->names, fields, i);
-        encoder->name_starts[i + 1] = encoder->names.len;
+        encoder->name_starts[++encoder->name_count] = encoder->names.len;
     }
     if (sleet_avro_format_load(&encoder->format, format, err) &&
         (!encoder->format.avro || bind(encoder, usual_schema, fields, err) ||
@@ -83,7 +84,7 @@ bool sleet_encoder_start(sleet_encoder *encoder, const char *topic, sleet_error 
 
 static void write_json(const sleet_encoder *encoder, const sleet_tuple *tuple, sleet_buf *out)
 {
-    if (tuple->fields != encoder->fields || tuple->count == 0 || tuple->count > SLEET_FIELDS_MAX) {
+    if (tuple->fields != encoder->fields || tuple->count != encoder->name_count || tuple->count == 0) {
         sleet_json_write_tuple(out, tuple);
         return;
     }

@@ -147,10 +147,9 @@ static size_t read_joined(sleet_json_batch *batch, size_t count)
         batch->rows[i].kind = SLEET_JSON_ABSENT;
     size_t at = 0;
     for (auto element : array) {
-        ondemand::value node;
-        if (std::move(element).get(node) || node.raw_json_token().data() != joined + batch->starts[at])
+        if (element.error() || element.value_unsafe().raw_json_token().data() != joined + batch->starts[at])
             break;
-        if (at == count || !read_object(batch, node, &batch->rows[at * width]))
+        if (at == count || !read_object(batch, element.value_unsafe(), &batch->rows[at * width]))
             return at;
         at++;
     }

@@ -118,7 +118,7 @@ static void save_shards(sleet_runtime *runtime, reach which)
         return;
     }
     sleet_engine_restart_pending(runtime->engine);
-    runtime->records_saving = runtime->records_open;
+    runtime->records_saving = work->write_count ? runtime->records_open : 0;
     runtime->records_open = 0;
     runtime->any_changed = runtime->hurry = false;
 }

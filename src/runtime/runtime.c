@@ -220,11 +220,11 @@ static bool wind_down(sleet_runtime *runtime)
     sleet_error err;
     if (may_commit && runtime->any_changed && !intake_close(runtime, REACH_ALL, &err)) {
         on_processing_fault(runtime, &err);
-    } else if (may_commit && runtime->any_changed) {
-        checkpoint_prepare(runtime, REACH_ALL);
+    } else if (may_commit && runtime->any_changed && checkpoint_prepare(runtime, REACH_ALL)) {
         submit(runtime, JOB_CHECKPOINT);
         return false;
     }
+    job_clear(&runtime->job);
     if (runtime->phase != PHASE_STARTING)
         leave_running(runtime, PHASE_UNASSIGNED);
     if (runtime->leaving == SLEET_GROUP_LOST)

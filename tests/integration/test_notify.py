@@ -434,7 +434,7 @@ def test_a_storm_is_recorded_as_its_alerts_would_be_one_by_one(deployment):
     devices = [f"d{n}" for n in range(900)]
     resolved, lost, lasting = devices[::3], devices[1::3], devices[2::3]
     deployment.init()
-    # The second incident of a device whose resolution was lost follows its first closely, or a whole storm later.
+    # Where a resolution was lost, the second incident follows the first closely, or a whole storm later.
     first = [record for d in lost[::2] for record in (alert(d), alert(d, 2), again(d, 0))]
     first += [alert(d, step) for step in (0, 2) for d in [*resolved, *lost[1::2], *lasting]]
     publish(deployment, [*first, *(alert(d, 3) for d in resolved[::2]), *(again(d, 0) for d in lost[1::2])])
