@@ -82,7 +82,6 @@ void sleet_json_batch_free(sleet_json_batch *batch)
 
 static inline bool read_number(ondemand::value &node, std::string_view text, sleet_json_value &value)
 {
-
     ondemand::number number;
     if (text.size() - (text[0] == '-') > number_bytes_max || node.get_number().get(number) ||
         number.is_uint64())

@@ -1,4 +1,4 @@
-/* Decodes a run of flat JSON objects in one pass, at about half the cost of one at a time. It gives what
+/* Decodes a run of flat JSON objects in one pass, which costs less than one at a time. It gives what
  * sleet_json_read would, or nothing: nested, faulty and unusual records are left to that. */
 #ifndef SLEET_CODEC_JSON_BATCH_H
 #define SLEET_CODEC_JSON_BATCH_H

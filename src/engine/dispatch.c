@@ -118,7 +118,6 @@ bool dispatch_to_home(worker *self, flow *flow, size_t route_index, int32_t home
             prefetch_state(flow->shard, receiver, (uint32_t)flow->hash, false);
             prefetch_state(flow->shard, receiver, (uint32_t)flow->hash, true);
         }
-
     } else if (engine->graph->workers > 1) {
         receiver = worker_of_bundles(flow->shard);
     }
@@ -173,7 +172,6 @@ bool dispatch_mail(worker *self, sleet_str mail, sleet_error *err)
 {
     size_t slots_at = 0;
     size_t entries_at = 0;
-
     for (size_t i = 0; i < SLOTS_AHEAD; i++)
         slots_at = prefetch_for(self, mail, slots_at, false);
     for (size_t i = 0; i < ENTRIES_AHEAD; i++)

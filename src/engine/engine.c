@@ -196,7 +196,6 @@ bool sleet_engine_process(sleet_engine *engine, sleet_input *inputs, size_t coun
     engine->inputs = inputs;
     engine->input_count = count;
     engine->now_ms = now_ms;
-
     engine->in_phases =
         engine->graph->acks_later || (bytes >= PARALLEL_FROM_BYTES && engine->graph->workers > 1);
     if (engine->graph->acks_later) {

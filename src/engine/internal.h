@@ -117,8 +117,7 @@ struct worker {
     sleet_buf archive_value;
     sleet_buf shared_value;
     sleet_pending pending;
-    size_t
-        reading_at; /* Its run of the round's inputs, from the current one. Empty outside the first phase. */
+    size_t reading_at; /* The rest of its run of inputs. Empty outside the first phase. */
     size_t reading_end;
     uint64_t flows;
     bool failed;
@@ -147,7 +146,6 @@ struct sleet_engine {
     sleet_input *inputs;
     size_t input_count;
     int64_t now_ms;
-
     bool in_phases; /* Otherwise each record goes all the way through before the next. */
 };
 
@@ -157,7 +155,7 @@ typedef struct lane {
     sleet_buf outputs;          /* An outbox, or empty. */
     size_t outputs_start;       /* Where its records begin. */
     size_t outputs_before;      /* The last outbox's size, which spares the next one its growing. */
-    bool urgent;                /* Some of them are. */
+    bool urgent;                /* It holds an urgent output. */
     sleet_table archive;        /* Read or written since the last save. */
     sleet_table saving_archive; /* The same for the save before, which may not be in the store yet. */
     sleet_table shared;         /* Puts since the last save. */

@@ -53,8 +53,8 @@ static inline void sleet_table_prefetch(const sleet_table *table, uint32_t hash)
     if (!table->slots)
         return;
     __builtin_prefetch(&table->slots[hash & table->mask]);
-    __builtin_prefetch(
-        &table->slots[(hash + 3) & table->mask]); /* A probe may run into the next cache line. */
+    /* A probe may run into the next cache line. */
+    __builtin_prefetch(&table->slots[(hash + 3) & table->mask]);
 }
 
 /* Enough of it for a usual key and state. */

@@ -275,7 +275,6 @@ static void send_wave(sleet_writer *writer, const sleet_buf *wave, bool is_first
 
 static bool send_outboxes(sleet_writer *writer, const sleet_str *outboxes, size_t count, sleet_error *err)
 {
-
     sleet_waves waves = {.batch_bytes = writer->batch_bytes};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
@@ -284,7 +283,6 @@ static bool send_outboxes(sleet_writer *writer, const sleet_str *outboxes, size_
     for (size_t i = 0; ok && !writer->undelivered && i < waves.count; i++)
         send_wave(writer, &waves.lists[i], i == 0);
     sleet_waves_free(&waves);
-
     return ok && !writer->undelivered;
 }
 

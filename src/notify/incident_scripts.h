@@ -38,8 +38,8 @@
     "  local commands = queues[verb] or {}\n"                                                                \
     "  local command = commands[key] or {verb, key}\n"                                                       \
     "  local size = #command\n"                                                                              \
-    "  queues[verb], commands[key], command[size + 1], command[size + 2] = commands, command, first, "       \
-    "second\n"                                                                                               \
+    "  queues[verb], commands[key] = commands, command\n"                                                    \
+    "  command[size + 1], command[size + 2] = first, second\n"                                               \
     "  if size > 4000 then commands[key] = nil; redis.call(unpack(command)) end\n"                           \
     "end\n"                                                                                                  \
     "local function flush()\n"                                                                               \
