@@ -66,10 +66,7 @@ static bool intact(walk *self)
 
 static inline bool check_text(walk *self, sleet_str text)
 {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < text.len; i++)
-        bits |= (unsigned char)text.data[i];
-    return !(bits & 0x80) || sleet_is_utf8(text) || malformed(self, "a string is not UTF-8");
+    return sleet_is_utf8(text) || malformed(self, "a string is not UTF-8");
 }
 
 static void write_text(walk *self, const char *text)
